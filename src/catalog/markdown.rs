@@ -1,0 +1,84 @@
+//! The little that the compiler needs to know about Markdown: code blocks, headings and links.
+
+use std::ops::Range;
+
+use pulldown_cmark::{Event, LinkType, Options, Parser, Tag, TagEnd};
+
+use crate::text::one_line;
+
+/// Each line with the offset at which it starts, its line end included.
+pub fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
+    text.split_inclusive('\n').scan(0, |offset, line| Some((std::mem::replace(offset, *offset + line.len()), line)))
+}
+
+pub struct CodeBlocks(Vec<Range<usize>>);
+
+impl CodeBlocks {
+    pub fn of(text: &str) -> Self {
+        let events = Parser::new(text).into_offset_iter();
+        Self(
+            events
+                .filter(|(event, _)| matches!(event, Event::Start(Tag::CodeBlock(_))))
+                .map(|(_, span)| span)
+                .collect(),
+        )
+    }
+
+    pub fn contain(&self, offset: usize) -> bool {
+        self.0.get(self.0.partition_point(|span| span.end <= offset)).is_some_and(|span| span.contains(&offset))
+    }
+}
+
+pub struct Heading {
+    pub level: usize,
+    /// Without inline markup.
+    pub text: String,
+    /// From the heading to the next one of its level or above.
+    pub section: Range<usize>,
+}
+
+/// The headings that structure a text: not those in code, quotes or lists.
+pub fn headings(text: &str) -> Vec<Heading> {
+    let mut found: Vec<Heading> = Vec::new();
+    let mut open: Vec<usize> = Vec::new();
+    let (mut depth, mut inside) = (0usize, false);
+    for (event, span) in Parser::new(text).into_offset_iter() {
+        match &event {
+            Event::Start(Tag::Heading { level, .. }) if depth == 0 => {
+                let (level, start) = (*level as usize, text[..span.start].rfind('\n').map_or(0, |at| at + 1));
+                while let Some(closed) = open.pop_if(|at| found[*at].level >= level) {
+                    found[closed].section.end = start;
+                }
+                open.push(found.len());
+                found.push(Heading { level, text: String::new(), section: start..text.len() });
+                inside = true;
+            }
+            Event::End(TagEnd::Heading(_)) => inside = false,
+            Event::Text(part) | Event::Code(part) | Event::InlineHtml(part) if inside => {
+                found.last_mut().into_iter().for_each(|heading| heading.text.push_str(part));
+            }
+            _ => {}
+        }
+        depth = depth + usize::from(matches!(event, Event::Start(_))) - usize::from(matches!(event, Event::End(_)));
+    }
+    found.iter_mut().for_each(|heading| heading.text = one_line(&heading.text));
+    found
+}
+
+/// The target of each link and image, with its offset.
+pub fn links(text: &str) -> Vec<(usize, String)> {
+    if !text.contains("](") && !text.contains("]:") {
+        return Vec::new();
+    }
+    let target = |(event, span): (Event, Range<usize>)| match event {
+        Event::Start(Tag::Link { link_type: LinkType::Email | LinkType::Autolink, .. }) => None,
+        Event::Start(Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. }) => {
+            Some((span.start, dest_url.to_string()))
+        }
+        _ => None,
+    };
+    Parser::new_ext(text, Options::ENABLE_TABLES | Options::ENABLE_FOOTNOTES)
+        .into_offset_iter()
+        .filter_map(target)
+        .collect()
+}

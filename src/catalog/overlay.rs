@@ -1,0 +1,345 @@
+//! OVERLAY.md: a tenant's patch on a public skill.
+
+use std::ops::Range;
+
+use super::document::{self, Document};
+use super::frontmatter::{self, Outcome};
+use super::markdown::{self, CodeBlocks, Heading};
+use crate::diagnostic::{Class, Code, Finding, Findings, Place};
+use crate::names::{SkillName, nearest, nearly};
+use crate::text::{line_of, some_of};
+
+const SYNTAX: &str =
+    "write `<!-- replace: ## Heading -->` on its own line; also `before`, `after`, `remove`, and `<!-- append -->`";
+
+/// In the order that insertions at one offset are made.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Verb {
+    After,
+    Append,
+    Before,
+    Replace,
+    Remove,
+}
+
+const VERBS: [(&str, Verb); 5] = [
+    ("after", Verb::After),
+    ("append", Verb::Append),
+    ("before", Verb::Before),
+    ("replace", Verb::Replace),
+    ("remove", Verb::Remove),
+];
+
+struct Directive<'a> {
+    verb: Verb,
+    target: &'a str,
+    text: Range<usize>,
+    place: Place,
+}
+
+struct Edit<'a> {
+    directive: &'a Directive<'a>,
+    /// The section that the directive names; for `append`, the empty one at the end.
+    section: Range<usize>,
+}
+
+impl Edit<'_> {
+    fn rewrites(&self) -> bool {
+        matches!(self.directive.verb, Verb::Replace | Verb::Remove)
+    }
+
+    fn span(&self) -> Range<usize> {
+        match self.directive.verb {
+            Verb::Before => self.section.start..self.section.start,
+            Verb::After | Verb::Append => self.section.end..self.section.end,
+            Verb::Replace | Verb::Remove => self.section.clone(),
+        }
+    }
+
+    /// Whether this edit takes away what `other` is anchored to, or says the same thing again.
+    fn overlaps(&self, other: &Edit) -> bool {
+        if self.section == other.section {
+            return self.rewrites() && other.rewrites()
+                || self.directive.verb == other.directive.verb && !self.section.is_empty();
+        }
+        self.rewrites() && self.section.contains(&other.section.start)
+    }
+}
+
+/// The public skill `base`, patched by the overlay `text`.
+pub fn apply(
+    path: &str,
+    text: &str,
+    name: &SkillName,
+    base_path: &str,
+    base: &Document,
+    findings: &mut Findings,
+) -> Option<Document> {
+    let before = findings.len();
+    if document::conflicted(path, text, Code::MergeConflict, findings) {
+        return None;
+    }
+    let own = match frontmatter::read(path, text, findings) {
+        Outcome::Found(own) => Some(own),
+        Outcome::Absent => None,
+        Outcome::Invalid => return None,
+    };
+    let directives = directives(path, text, own.as_ref().map_or(0, |own| own.body), findings);
+    let edits = edits(&directives, base.body(), base_path, findings);
+    if findings[before..].iter().any(|finding| finding.code.class() == Class::Fatal) {
+        return None;
+    }
+
+    let Outcome::Found(mut front) = frontmatter::read(base_path, &base.text, &mut Findings::new()) else { return None };
+    for (key, value) in own.iter().flat_map(|own| &own.fields) {
+        front.set(key, value.clone(), own.as_ref().and_then(|own| own.source_of(key)));
+    }
+    let merged = front.head() + &splice(base.body(), &edits, text);
+
+    // The result is judged like any SKILL.md, but only what the overlay's own keys cause is the overlay's to hear.
+    let line = |key: &str| own.as_ref().filter(|own| own.fields.contains_key(key)).and_then(|own| own.place(key).line);
+    let mut judged = Findings::new();
+    let document = document::read(path, &merged, name, &mut judged);
+    for finding in judged {
+        let line = line(if matches!(finding.code, Code::NameMismatch | Code::NonPortableName) {
+            "name"
+        } else {
+            "description"
+        });
+        if line.is_some() || finding.code.class() == Class::Fatal {
+            findings.push(Finding { place: Place { path: path.to_owned(), line }, ..finding });
+        }
+    }
+    let mut document = document?;
+    let header = &mut document.header;
+    (header.name_line, header.description_line, header.tools_line) = (line("name"), line("description"), line("tools"));
+    Some(document)
+}
+
+fn directives<'a>(path: &str, text: &'a str, body: usize, findings: &mut Findings) -> Vec<Directive<'a>> {
+    let blocks = CodeBlocks::of(&text[body..]);
+    let first_line = line_of(text, body);
+    let mut found: Vec<Directive> = Vec::new();
+    let mut in_comment = false;
+    for (number, (offset, line)) in markdown::lines(&text[body..]).enumerate() {
+        let (place, end, trimmed) = (Place::line(path, first_line + number), body + offset + line.len(), line.trim());
+        let mut invalid = |message: &str| findings.push(place.finding(Code::InvalidOverlay, message, SYNTAX));
+        // Indentation alone does not make a directive an example.
+        let is_code = blocks.contain(offset) && !line.starts_with([' ', '\t'])
+            || blocks.contain(offset) && blocks.contain(offset.saturating_sub(1));
+        match parse(trimmed).filter(|_| !is_code) {
+            Some(Ok((verb, target))) => found.push(Directive { verb, target, text: end..end, place }),
+            Some(Err(message)) => invalid(&message),
+            None => match found.last_mut() {
+                Some(directive) => directive.text.end = end,
+                None if in_comment || trimmed.starts_with("<!--") => in_comment = !trimmed.ends_with("-->"),
+                None if trimmed.is_empty() => {}
+                None => {
+                    invalid("this text comes before any directive, so it has nowhere to go");
+                    return Vec::new();
+                }
+            },
+        }
+    }
+    for directive in &found {
+        let (message, hint) = match (directive.verb, text[directive.text.clone()].trim().is_empty()) {
+            (Verb::Remove, false) => (
+                "`remove` is followed by text, which would be lost",
+                "use `replace`, or put a directive above the text",
+            ),
+            (Verb::Replace, true) => ("`replace` has no text", "add the new heading and its text, or use `remove`"),
+            _ => continue,
+        };
+        findings.push(directive.place.finding(Code::InvalidOverlay, message, hint));
+    }
+    found
+}
+
+/// `None` for a line that is not meant as a directive, such as an ordinary comment.
+fn parse(line: &str) -> Option<Result<(Verb, &str), String>> {
+    let comment = line.strip_prefix("<!--")?;
+    let (inside, after) = comment.split_once("-->").map_or((comment, None), |(inside, after)| (inside, Some(after)));
+    let inside = inside.trim();
+    let (word, rest) = inside.split_at(inside.find(|c: char| !c.is_alphabetic()).unwrap_or(inside.len()));
+    let has_colon = rest.trim_start().starts_with([':', '：']);
+    let target = rest.trim_start().trim_start_matches([':', '：']).trim();
+    let names_a_heading = target.starts_with('#') && target.trim_start_matches('#').starts_with(' ');
+    let Some((_, verb)) = VERBS.iter().find(|(name, _)| word.eq_ignore_ascii_case(name)) else {
+        let slip = word == "prepend" || nearly(word, VERBS.map(|(name, _)| name)).is_some();
+        return (has_colon && names_a_heading || slip && (has_colon || rest.is_empty()))
+            .then(|| Err(format!("unknown directive `{word}`")));
+    };
+    if !has_colon && !target.is_empty() && !target.starts_with('#') {
+        return None;
+    }
+    Some(match (verb, target) {
+        _ if after != Some("") => Err("a directive must be alone on its line, and end in `-->`".into()),
+        (Verb::Append, "") => Ok((*verb, target)),
+        (Verb::Append, _) => Err("`append` takes no heading".into()),
+        _ if !names_a_heading => Err(format!("`{word}` needs a heading, with its `#` marks")),
+        _ => Ok((*verb, target)),
+    })
+}
+
+fn label(heading: &Heading) -> String {
+    format!("{} {}", "#".repeat(heading.level), heading.text)
+}
+
+/// The headings that a target such as `## Steps > ### Check` names.
+fn matching<'a>(target: &str, headings: &'a [Heading]) -> Vec<&'a Heading> {
+    let steps = target.replace(" > #", "\n#");
+    let mut within: Option<Vec<&Heading>> = None;
+    for step in steps.lines() {
+        let Some(wanted) = markdown::headings(step).pop() else { return Vec::new() };
+        let inside = |heading: &Heading| {
+            let holds =
+                |outer: &&Heading| outer.level < heading.level && outer.section.contains(&heading.section.start);
+            within.as_ref().is_none_or(|outers| outers.iter().any(holds))
+        };
+        within =
+            Some(headings.iter().filter(|h| h.level == wanted.level && h.text == wanted.text && inside(h)).collect());
+    }
+    within.unwrap_or_default()
+}
+
+fn edits<'a>(directives: &'a [Directive], body: &str, base_path: &str, findings: &mut Findings) -> Vec<Edit<'a>> {
+    let headings = markdown::headings(body);
+    let labels: Vec<_> = headings.iter().map(label).collect();
+    let mut edits: Vec<Edit> = Vec::new();
+    for directive in directives {
+        let Directive { target, place, .. } = directive;
+        let section = match &matching(target, &headings)[..] {
+            _ if directive.verb == Verb::Append => body.len()..body.len(),
+            [heading] => heading.section.clone(),
+            [] => {
+                let hint =
+                    match nearest(target.rsplit(" > ").next().unwrap_or(target), labels.iter().map(String::as_str)) {
+                        Some(label) => format!("the public skill has `{label}`"),
+                        None => format!(
+                            "if it was renamed, rename it here too; the public skill has: {}",
+                            some_of(&labels, 12)
+                        ),
+                    };
+                findings.push(place.finding(
+                    Code::OverlayTarget,
+                    format!("no heading of {base_path} matches `{target}`"),
+                    hint,
+                ));
+                continue;
+            }
+            several => {
+                let message = format!("{} headings of {base_path} match `{target}`", several.len());
+                findings.push(place.finding(
+                    Code::OverlayTarget,
+                    message,
+                    "name its parent too, as in `## Steps > ### Check`",
+                ));
+                continue;
+            }
+        };
+        let edit = Edit { directive, section };
+        let mut anchored = edits.iter().filter(|_| !edit.section.is_empty());
+        match anchored.find(|earlier| earlier.overlaps(&edit) || edit.overlaps(earlier)) {
+            Some(earlier) => {
+                let message = format!(
+                    "this directive overlaps the one on line {}, in {base_path}",
+                    earlier.directive.place.line.unwrap_or(1)
+                );
+                findings.push(place.finding(Code::OverlayTarget, message, "merge the two into one"));
+            }
+            None => edits.push(edit),
+        }
+    }
+    // Where a section and its last subsection end together, the subsection's text goes first.
+    edits.sort_by_key(|edit| (edit.span().start, edit.directive.verb, std::cmp::Reverse(edit.section.start)));
+    edits
+}
+
+/// Joins kept and new text, with one blank line at each seam so that neither runs into the other.
+fn splice(body: &str, edits: &[Edit], overlay: &str) -> String {
+    if edits.is_empty() {
+        return body.to_owned();
+    }
+    let (mut parts, mut kept_from) = (Vec::new(), 0);
+    for edit in edits {
+        let span = edit.span();
+        parts.extend([&body[kept_from..span.start.max(kept_from)], &overlay[edit.directive.text.clone()]]);
+        kept_from = span.end.max(kept_from);
+    }
+    parts.push(&body[kept_from..]);
+    let parts: Vec<_> = parts
+        .iter()
+        .map(|part| part.trim_start_matches('\n').trim_ascii_end())
+        .filter(|part| !part.is_empty())
+        .collect();
+    format!("{}{}\n", if body.starts_with('\n') { "\n" } else { "" }, parts.join("\n\n"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const BASE: &str = "---\nname: plan\n# kept\ndescription: Public.\n---\n\n## Steps\n\none\n\n### Check\n\ntwo\n\n\
+                        ## Notes\n\n```\n## Fenced\n```\n\n### Check\n\nthree\n";
+
+    fn patch(overlay: &str) -> Result<Document, Vec<(&'static str, usize)>> {
+        let (name, mut findings) = ("plan".parse().unwrap(), Findings::new());
+        let base = document::read("SKILL.md", BASE, &name, &mut findings).unwrap();
+        let patched = apply("OVERLAY.md", overlay, &name, "SKILL.md", &base, &mut findings);
+        patched
+            .ok_or_else(|| findings.iter().map(|finding| (finding.code.name(), finding.place.line.unwrap())).collect())
+    }
+
+    fn outline(overlay: &str) -> String {
+        patch(overlay).unwrap().content().replace("```\n## Fenced\n```\n\n", "").replace("\n\n", "|")
+    }
+
+    #[test]
+    fn directives_act_on_whole_sections() {
+        let cases = [
+            ("<!-- replace: ## Steps -->\n## Mine\n", "## Mine|## Notes|### Check|three"),
+            ("<!-- remove: ## Notes -->\n<!-- append -->\nend", "## Steps|one|### Check|two|end"),
+            (
+                "<!-- before: ## Notes -->\nC\n<!-- after: ## Steps -->\nB\n<!-- after: ## Steps > ### Check -->\nA",
+                "## Steps|one|### Check|two|A|B|C|## Notes|### Check|three",
+            ),
+            (
+                "<!-- a note -->\n<!--after: ## Steps-->\nB\n<!-- replace: ## Steps -->\nA\n<!-- remove: ## Notes -->",
+                "A|B",
+            ),
+            (
+                "<!-- replace: ## Steps -->\n```\n<!-- append -->\n```\n<!-- remove: ## Notes -->",
+                "```\n<!-- append -->\n```",
+            ),
+        ];
+        for (overlay, expected) in cases {
+            assert_eq!(outline(overlay), expected, "{overlay}");
+        }
+    }
+
+    #[test]
+    fn frontmatter_replaces_only_its_own_keys() {
+        let patched = patch("---\ndescription: >\n  Ours.\ntools: [a]\n---\n").unwrap();
+        assert_eq!(patched.text, BASE.replace("description: Public.\n", "description: >\n  Ours.\ntools: [a]\n"));
+        assert_eq!(patch("").unwrap().text, BASE);
+    }
+
+    #[test]
+    fn a_directive_that_is_unclear_is_an_error_at_its_line() {
+        let cases = [
+            ("<!-- remove: ## Fenced -->", "overlay-target", 1),
+            ("<!-- remove: ### Steps -->", "overlay-target", 1),
+            ("<!-- remove: ### Check -->", "overlay-target", 1),
+            ("<!-- remove: ## Steps -->\n<!-- after: ## Steps > ### Check -->\nx", "overlay-target", 2),
+            ("<!-- remove: ## Steps -->\n<!-- replace: ## Steps -->\nx", "overlay-target", 2),
+            ("text\n<!-- append -->\nx", "invalid-overlay", 1),
+            ("<!-- append -->\nx\n<!-- replce: ## Steps -->\ny", "invalid-overlay", 3),
+            ("<!-- append -->\nx\n<!-- replace: Steps -->\ny", "invalid-overlay", 3),
+            ("<!-- append --> x", "invalid-overlay", 1),
+            ("<!-- remove: ## Steps -->\nlost", "invalid-overlay", 1),
+        ];
+        for (overlay, code, line) in cases {
+            assert_eq!(patch(overlay).err(), Some(vec![(code, line)]), "{overlay}");
+        }
+    }
+}

@@ -1,0 +1,63 @@
+//! `check`.
+
+use clap::{Args, ValueEnum};
+
+use super::{Context, Verdict, diagnostics, output};
+use crate::compile;
+use crate::compiler::Report;
+use crate::error::Result;
+use crate::lint::Strictness;
+use crate::text::count;
+
+#[derive(Args)]
+pub struct Check {
+    /// Check this revision [default: the working tree]
+    #[arg(long)]
+    rev: Option<String>,
+    /// Also refuse whatever the Agent Skills specification does not allow
+    #[arg(long)]
+    spec: bool,
+    /// Treat warnings as errors
+    #[arg(long)]
+    deny_warnings: bool,
+    /// How to report
+    #[arg(long, default_value = "text")]
+    format: Format,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Format {
+    Text,
+    Json,
+}
+
+impl Check {
+    pub fn run(self, context: &Context) -> Result<Verdict> {
+        let compiler = context.compiler()?;
+        let files = compiler.files(self.rev.as_deref())?;
+        let strictness = Strictness { spec: self.spec, deny_warnings: self.deny_warnings };
+        let compiled = output::with_progress(|progress| compiler.inspect(&*files, strictness, progress))?;
+        let report = Report::of(&compiled);
+        let errors = compile::errors(&report.diagnostics);
+        match self.format {
+            Format::Json => return output::json(&report).map(|_| Verdict::unless(errors > 0)),
+            Format::Text => diagnostics::print(&*files, &report.diagnostics),
+        }
+        if compiler.project.repository().is_err() {
+            output::note("this is not a git repository; `build` needs one (`git init`), with the catalog committed");
+        }
+        let (skills, tenants) = (count(report.skills, "skill"), count(compiled.catalog.tenants.len(), "tenant"));
+        match (errors, report.diagnostics.len() - errors) {
+            (0, 0) => output::status("Checked", format_args!("{skills} and {tenants}: no problems")),
+            (0, warnings) => {
+                output::status("Checked", format_args!("{skills} and {tenants}: {}", count(warnings, "warning")))
+            }
+            (_, warnings) => output::failure(format_args!(
+                "found {} and {} in {skills}",
+                count(errors, "error"),
+                count(warnings, "warning")
+            )),
+        }
+        Ok(Verdict::unless(errors > 0))
+    }
+}

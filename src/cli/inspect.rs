@@ -1,0 +1,83 @@
+//! `explain`, `history` and `schema`.
+
+use clap::{Args, ValueEnum};
+
+use super::args::{Who, show_errors};
+use super::output::{self, Format};
+use super::{Context, Verdict};
+use crate::catalog::settings::{Settings, TenantSettings};
+use crate::error::Result;
+use crate::names::Id;
+use crate::review::explain::{Question, explain};
+use crate::review::versions::versions;
+
+#[derive(Args)]
+pub struct Explain {
+    /// A skill, an alias or a tool
+    name: String,
+    #[command(flatten)]
+    who: Who,
+    /// Explain this revision [default: the working tree]
+    #[arg(long)]
+    rev: Option<String>,
+    /// How to report
+    #[arg(long, default_value = "text")]
+    format: Format,
+}
+
+impl Explain {
+    pub fn run(self, context: &Context) -> Result<Verdict> {
+        let compiler = context.compiler()?;
+        let (files, mut history) = (compiler.files(self.rev.as_deref())?, compiler.numbering_commit());
+        if let Some((commit, revision)) = history.as_mut().zip(self.rev.as_deref()) {
+            *commit = compiler.project.repository()?.commit(revision)?;
+        }
+        let preview = compiler.preview(&*files, history.as_ref(), show_errors(&*files))?;
+        let Who { tenant, agent, stage, roles } = &self.who;
+        let (tenant, agent, stage) = (tenant.as_ref(), agent.as_deref(), stage.as_deref());
+        let question = Question { name: &self.name, tenant, agent, stage, roles, numbered: history.is_some() };
+        output::report(self.format, &explain(&preview, &*files, &question)?)
+    }
+}
+
+#[derive(Args)]
+pub struct History {
+    /// A skill or an alias
+    name: String,
+    /// Show this tenant's timeline [default: the public one]
+    #[arg(long, value_name = "ID")]
+    tenant: Option<Id>,
+    /// How to report
+    #[arg(long, default_value = "text")]
+    format: Format,
+}
+
+impl History {
+    pub fn run(self, context: &Context) -> Result<Verdict> {
+        output::report(self.format, &versions(&context.compiler()?, &self.name, self.tenant.as_ref())?)
+    }
+}
+
+#[derive(Args)]
+pub struct Schema {
+    /// Whose schema: catalog.toml's or tenant.toml's
+    file: SettingsFile,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum SettingsFile {
+    Catalog,
+    Tenant,
+}
+
+impl Schema {
+    pub fn run(self) -> Result<Verdict> {
+        // Draft 7 is the newest that TOML editors agree on.
+        let generator = schemars::generate::SchemaSettings::draft07().into_generator();
+        let schema = match self.file {
+            SettingsFile::Catalog => generator.into_root_schema_for::<Settings>(),
+            SettingsFile::Tenant => generator.into_root_schema_for::<TenantSettings>(),
+        };
+        output::data(format!("{:#}\n", schema.as_value()))
+    }
+}

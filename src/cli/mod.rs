@@ -1,0 +1,129 @@
+//! Arguments and printing. Data goes to stdout, and everything else to stderr.
+
+mod args;
+mod build;
+mod check;
+mod diagnostics;
+mod inspect;
+mod output;
+mod pull;
+mod read;
+mod release;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use crate::compiler::Compiler;
+use crate::error::{ErrorKind, Result};
+
+/// Compiles a git catalog of agent skills into an immutable static site, and reads it back.
+#[derive(Parser)]
+#[command(name = "skillkiln", bin_name = "skillkiln", version, after_help = EXIT_CODES)]
+struct Cli {
+    /// The catalog's folder [default: catalog/ at the repository's root]
+    #[arg(
+        long,
+        global = true,
+        value_name = "DIR",
+        env = "SKILLKILN_CATALOG",
+        hide_env_values = true,
+        display_order = 900
+    )]
+    catalog: Option<PathBuf>,
+    #[command(subcommand)]
+    command: Command,
+}
+
+const EXIT_CODES: &str = "Exit status: 0 done, 1 refused, 2 wrong usage, 3 could not reach or write.";
+
+#[derive(Subcommand)]
+enum Command {
+    /// Report every problem in the catalog
+    Check(check::Check),
+    /// Say which layer and which grants give a skill or tool, or why it is absent
+    Explain(inspect::Explain),
+    /// List every version of a skill
+    History(inspect::History),
+    /// Compile a commit into a site
+    Build(build::Build),
+    /// Move a channel to a built commit
+    Promote(release::Promote),
+    /// Move a channel or a tenant back, and hold it there
+    Rollback(release::Rollback),
+    /// Show who is on which commit
+    Status(release::Status),
+    /// Check every hash, ref and signature of a site
+    Verify(release::Verify),
+    /// Print the skills that a profile lists, as JSON
+    Profile(read::Profile),
+    /// Print a prompt fragment
+    Prompt(read::Prompt),
+    /// Print a skill as JSON, or one of its files
+    Load(read::Load),
+    /// Freeze a profile, so that a long job keeps the skills it started with
+    Lock(pull::Lock),
+    /// Install a profile's skills in a folder
+    Pull(pull::Pull),
+    /// Print the JSON Schema of a settings file, for editors
+    Schema(inspect::Schema),
+}
+
+/// How a command ended, if it ran to its end.
+#[derive(PartialEq)]
+enum Verdict {
+    Done,
+    /// It has already said why.
+    Refused,
+}
+
+impl Verdict {
+    fn unless(failed: bool) -> Self {
+        if failed { Self::Refused } else { Self::Done }
+    }
+}
+
+/// What every command is given besides its own arguments.
+struct Context {
+    catalog: Option<PathBuf>,
+}
+
+impl Context {
+    fn compiler(&self) -> Result<Compiler> {
+        Compiler::open(".", self.catalog.as_deref())
+    }
+}
+
+/// Runs the program. Not part of the library's API.
+pub fn main() -> ExitCode {
+    let Cli { catalog, command } = Cli::parse();
+    let context = &Context { catalog };
+    let result = match command {
+        Command::Check(command) => command.run(context),
+        Command::Explain(command) => command.run(context),
+        Command::History(command) => command.run(context),
+        Command::Build(command) => command.run(context),
+        Command::Promote(command) => command.run(),
+        Command::Rollback(command) => command.run(),
+        Command::Status(command) => command.run(),
+        Command::Verify(command) => command.run(),
+        Command::Profile(command) => command.run(context),
+        Command::Prompt(command) => command.run(context),
+        Command::Load(command) => command.run(context),
+        Command::Lock(command) => command.run(context),
+        Command::Pull(command) => command.run(context),
+        Command::Schema(command) => command.run(),
+    };
+    ExitCode::from(match result {
+        Ok(verdict) => u8::from(verdict == Verdict::Refused),
+        Err(error) => {
+            output::error(&error);
+            match error.kind() {
+                ErrorKind::Usage => 2,
+                ErrorKind::Unreachable | ErrorKind::Unwritable | ErrorKind::Forbidden => 3,
+                _ => 1,
+            }
+        }
+    })
+}

@@ -1,0 +1,95 @@
+//! Writing to the terminal. Nothing here panics on a closed stream, as `println!` does.
+
+use std::fmt::Display;
+use std::io::{self, IsTerminal, Write};
+
+use clap::ValueEnum;
+use clap::builder::styling::{AnsiColor, Style};
+use indicatif::{ProgressBar, ProgressStyle};
+use serde::Serialize;
+
+use super::Verdict;
+use crate::error::{Error, ErrorKind, Result};
+use crate::text::printable;
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Format {
+    Text,
+    Json,
+}
+
+/// Writes bytes to stdout exactly.
+pub fn data(bytes: impl AsRef<[u8]>) -> Result<Verdict> {
+    let mut out = io::stdout().lock();
+    out.write_all(bytes.as_ref()).and_then(|()| out.flush()).map(|()| Verdict::Done).map_err(|error| {
+        Error::new(ErrorKind::Unwritable, format!("cannot write to standard output: {error}"))
+            .help("the output is incomplete; let the next program read to the end, or redirect to a file")
+    })
+}
+
+/// Like [`data`], but leaves a terminal's prompt on a line of its own.
+pub fn document(bytes: impl AsRef<[u8]>) -> Result<Verdict> {
+    let bytes = bytes.as_ref();
+    data(bytes)?;
+    data(if io::stdout().is_terminal() && bytes.last().is_some_and(|byte| *byte != b'\n') { "\n" } else { "" })
+}
+
+/// One line of JSON.
+pub fn json(value: &impl Serialize) -> Result<Verdict> {
+    data(crate::format::canonical::line(value))
+}
+
+pub fn text(report: impl Display) -> Result<Verdict> {
+    data(printable(&report.to_string()))
+}
+
+pub fn report(format: Format, report: &(impl Serialize + Display)) -> Result<Verdict> {
+    if format == Format::Json { json(report) } else { text(report) }
+}
+
+/// Writes to stderr, without colours unless it is a terminal.
+pub fn say(styled: impl Display) {
+    writeln!(anstream::stderr(), "{styled}").ok();
+}
+
+fn labelled(style: Style, label: &str, message: impl Display) {
+    say(format_args!("{style}{label}{style:#} {}", printable(&message.to_string())));
+}
+
+/// A line of a closing summary, as cargo prints them.
+pub fn status(verb: &str, message: impl Display) {
+    labelled(AnsiColor::Green.on_default().bold(), &format!("{verb:>9}"), message);
+}
+
+pub fn note(message: impl Display) {
+    labelled(AnsiColor::Cyan.on_default().bold(), "note:", message);
+}
+
+pub fn warning(message: impl Display) {
+    labelled(AnsiColor::Yellow.on_default().bold(), "warning:", message);
+}
+
+pub fn failure(message: impl Display) {
+    labelled(AnsiColor::Red.on_default().bold(), "error:", message);
+}
+
+pub fn error(error: &Error) {
+    failure(error);
+    error.hint().into_iter().for_each(|hint| labelled(Style::new().bold(), "  = help:", hint));
+}
+
+/// Runs work under a progress bar, which is drawn only on a terminal and is gone afterwards.
+pub fn with_progress<T>(work: impl FnOnce(crate::compile::Progress) -> T) -> T {
+    let style = ProgressStyle::with_template("{msg:>18.cyan.bold} [{bar:30}] {pos}/{len}").expect("a fixed template");
+    let bar = ProgressBar::no_length().with_style(style.progress_chars("=> "));
+    let hidden = bar.is_hidden();
+    let result = work(&|stage, done, total| {
+        if !hidden {
+            bar.set_message(stage);
+            bar.set_length(total as u64);
+            bar.set_position(done as u64);
+        }
+    });
+    bar.finish_and_clear();
+    result
+}

@@ -1,0 +1,124 @@
+//! `lock` and `pull`.
+
+use std::path::PathBuf;
+
+use clap::Args;
+use serde_json::json;
+
+use super::args::ReadArgs;
+use super::output::{self, Format};
+use super::{Context, Verdict};
+use crate::disk;
+use crate::error::{Error, Result};
+use crate::runtime::pull;
+use crate::text::count;
+
+#[derive(Args)]
+pub struct Lock {
+    /// Where to write the lock
+    #[arg(long, value_name = "FILE")]
+    out: PathBuf,
+    /// Also fill the cache with all that the lock leads to, for working offline
+    #[arg(long)]
+    fetch: bool,
+    #[command(flatten)]
+    read: ReadArgs,
+}
+
+impl Lock {
+    pub fn run(self, context: &Context) -> Result<Verdict> {
+        if self.read.worktree {
+            return Err(Error::usage("a preview of the working tree cannot be locked").help("commit it and build it"));
+        }
+        let lock = self.read.profile(context)?.lock;
+        // Reading through the lock proves that it works, and caches what a locked reader starts from.
+        let profile = self.read.site()?.reader().locked_to(lock).profile()?;
+        if self.fetch {
+            profile.fill_cache()?;
+        }
+        disk::replace(&self.out, format!("{}\n", profile.lock()).as_bytes(), false)?;
+        let lock = &profile.lock;
+        output::status(
+            "Locked",
+            format_args!("`{}` of {} at {} in {}", lock.profile, lock.scope, lock.commit.short(), self.out.display()),
+        );
+        Ok(Verdict::Done)
+    }
+}
+
+#[derive(Args)]
+pub struct Pull {
+    /// The folder to install skills in
+    #[arg(long, value_name = "DIR")]
+    out: PathBuf,
+    /// Only compare the folder with its lock file, offline
+    #[arg(long, conflicts_with = "force")]
+    check: bool,
+    /// Discard local edits, and replace folders that are in the way
+    #[arg(long)]
+    force: bool,
+    /// How to report
+    #[arg(long, default_value = "text")]
+    format: Format,
+    #[command(flatten)]
+    read: ReadArgs,
+}
+
+impl Pull {
+    pub fn run(self, context: &Context) -> Result<Verdict> {
+        if self.check {
+            return self.check();
+        }
+        let profile = self.read.profile(context)?;
+        let pulled = profile.pull(&self.out, self.force)?;
+        let (installed, removed, unchanged) =
+            (count(pulled.installed.len(), "skill"), pulled.removed.len(), pulled.unchanged);
+        let commit = profile.lock.commit.short();
+        output::status(
+            "Pulled",
+            format_args!(
+                "{commit} into {}: {installed} installed, {removed} removed, {unchanged} unchanged",
+                self.out.display()
+            ),
+        );
+        if self.format == Format::Json { output::json(&pulled) } else { Ok(Verdict::Done) }
+    }
+
+    fn check(self) -> Result<Verdict> {
+        let (lock, drift) = pull::check(&self.out)?;
+        if let Some(tenant) =
+            self.read.who.tenant.as_ref().filter(|tenant| lock.scope.tenant().is_some_and(|pulled| pulled != *tenant))
+        {
+            return Err(Error::refused(format!(
+                "{} was pulled for {}, not for `{tenant}`",
+                self.out.display(),
+                lock.scope
+            ))
+            .help("pull again"));
+        }
+        match self.format {
+            Format::Json => output::json(
+                &json!({"scope": lock.scope, "profile": lock.profile, "commit": lock.commit, "drift": drift}),
+            )?,
+            Format::Text => output::text(drift.iter().map(|drift| format!("{drift}\n")).collect::<String>())?,
+        };
+        match drift.len() {
+            0 => output::status(
+                "Checked",
+                format_args!(
+                    "{} is `{}` of {} at {}",
+                    self.out.display(),
+                    lock.profile,
+                    lock.scope,
+                    lock.commit.short()
+                ),
+            ),
+            n => output::failure(format_args!(
+                "{} drifted in {}; `pull --force` restores them",
+                count(n, "file"),
+                self.out.display()
+            )),
+        }
+        Ok(Verdict::unless(!drift.is_empty()))
+    }
+}

@@ -1,0 +1,5 @@
+//! The `skillkiln` program.
+
+fn main() -> std::process::ExitCode {
+    skillkiln::main()
+}

@@ -1,0 +1,4 @@
+//! Showing people what a catalog resolves to, and why.
+
+pub mod explain;
+pub mod versions;

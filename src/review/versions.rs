@@ -1,0 +1,104 @@
+//! `history`: every version of one skill in one scope.
+
+use std::fmt::{self, Display};
+
+use serde::Serialize;
+
+use crate::catalog::{self, Catalog};
+use crate::compiler::Compiler;
+use crate::error::{Error, Result};
+use crate::history::{History, Version};
+use crate::names::{CommitId, Id, Scope, nearest};
+
+#[derive(Serialize)]
+pub struct Versions {
+    name: String,
+    scope: Scope,
+    /// `None` if the skill has been removed.
+    current: Option<u32>,
+    /// Each version, at the commit that introduced it.
+    versions: Vec<Change>,
+    /// Also each return to an earlier version, and each removal. Oldest first.
+    changes: Vec<Change>,
+}
+
+#[derive(Clone, Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Change {
+    skill_version: Option<u32>,
+    /// `public`, `override`, `overlay`, `tenant` or `removed`.
+    source: &'static str,
+    path: Option<String>,
+    commit: CommitId,
+    date: String,
+    subject: String,
+}
+
+/// The catalog at `HEAD`, its history, and the scope and name that the user meant.
+pub struct Past {
+    pub catalog: Catalog,
+    pub history: History,
+    pub scope: Scope,
+    pub name: String,
+}
+
+impl Past {
+    pub fn read(compiler: &Compiler, name: &str, tenant: Option<&Id>) -> Result<Self> {
+        let repository = compiler.project.repository()?;
+        let commit = repository.commit("HEAD")?;
+        // Mistakes in the catalog do not change its history.
+        let catalog = catalog::read(&repository.files(&commit)?, &compiler.project.catalog, &mut Vec::new())?;
+        let history = History::read(repository, &commit, &catalog)?;
+        let scope = match tenant.filter(|id| history.tenants.contains(*id)) {
+            Some(id) => Scope::Tenant(id.clone()),
+            None => catalog.scope(tenant)?,
+        };
+        let name = catalog.unalias(name).to_owned();
+        if history.steps(&scope, &name).is_empty() {
+            let known = catalog.skills.iter().filter(|skill| scope.may_read(&skill.layer)).map(|skill| &*skill.name);
+            return Err(Error::not_found(format!("{scope} has never had a skill `{name}`"))
+                .help("only committed skills have versions, and a tenant's own need --tenant")
+                .suggest(nearest(&name, known)));
+        }
+        Ok(Self { catalog, history, scope, name })
+    }
+}
+
+pub fn versions(compiler: &Compiler, name: &str, tenant: Option<&Id>) -> Result<Versions> {
+    let Past { history, scope, name, .. } = Past::read(compiler, name, tenant)?;
+    let (mut versions, mut changes) = (Vec::new(), Vec::new());
+    for step in history.steps(&scope, &name) {
+        let (date, subject) = compiler.project.repository()?.describe(step.commit)?;
+        let source = match step.version {
+            None => "removed",
+            Some(Version { own: None, .. }) => "public",
+            Some(Version { own: Some(own), .. }) if own.is_overlay => "overlay",
+            Some(Version { public: Some(_), .. }) => "override",
+            Some(_) => "tenant",
+        };
+        let path = step.version.and_then(|version| version.own.or(version.public)).map(|found| found.node.path.clone());
+        let change = Change {
+            skill_version: step.version.map(|version| version.number),
+            source,
+            path,
+            commit: step.commit.clone(),
+            date,
+            subject,
+        };
+        versions.extend((change.skill_version == Some(versions.len() as u32 + 1)).then(|| change.clone()));
+        changes.push(change);
+    }
+    Ok(Versions { name, scope, current: changes.last().and_then(|change| change.skill_version), versions, changes })
+}
+
+impl Display for Versions {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(f, "{} in {}", self.name, self.scope)?;
+        for (number, Change { skill_version, source, commit, date, subject, .. }) in self.changes.iter().enumerate() {
+            let mark = if number + 1 == self.changes.len() { '*' } else { ' ' };
+            let version = skill_version.map_or("-".into(), |number| format!("v{number}"));
+            writeln!(f, "{mark} {version:<4} {source:<8}  {}  {date}  {subject}", commit.short())?;
+        }
+        Ok(())
+    }
+}

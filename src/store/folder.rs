@@ -1,0 +1,152 @@
+//! A site in a folder. A batch is staged beside `v1/`, flushed, and only then renamed into place, so neither a kill
+//! nor a power cut can leave part of a file under its final name.
+
+use std::collections::BTreeSet;
+use std::fs::{self, File};
+use std::io::{self, ErrorKind::NotADirectory, ErrorKind::NotFound};
+use std::path::{Path, PathBuf};
+
+use rayon::prelude::*;
+
+use super::{Blob, Condition, Store, Write, too_large};
+use crate::disk;
+use crate::error::{Error, ErrorKind, Result};
+
+const STAGING: &str = ".staging-";
+/// From this many files on, flushing the whole file system once is cheaper than flushing each.
+const FLUSH_ALL_FROM: usize = 64;
+
+pub struct Folder {
+    root: PathBuf,
+    create: bool,
+}
+
+impl Folder {
+    pub fn new(root: &Path, create: bool) -> Self {
+        Self { root: root.to_owned(), create }
+    }
+
+    fn path(&self, path: &str) -> PathBuf {
+        self.root.join("v1").join(path)
+    }
+
+    /// Tells a file that is absent from a site from a site that is absent, or that cannot be read.
+    fn absent(&self, path: &Path, error: io::Error) -> Result<()> {
+        if !matches!(error.kind(), NotFound | NotADirectory) {
+            Err(Error::unreadable(path, error))
+        } else if self.create || self.root.join("v1").is_dir() {
+            Ok(())
+        } else {
+            Err(Error::new(ErrorKind::Unreachable, format!("there is no site at {}", self.root.display()))
+                .help("run `skillkiln build --channel stable`, or name the site with --site"))
+        }
+    }
+
+    /// Makes a staging folder, locked while its writer lives, and clears away those of writers that were killed.
+    fn staging(&self) -> io::Result<(tempfile::TempDir, File)> {
+        let _site = disk::lock(&self.root)?;
+        for entry in fs::read_dir(&self.root)?.flatten() {
+            let staging = entry.file_name().to_string_lossy().starts_with(STAGING);
+            if staging && disk::lock_handle(&entry.path()).is_ok_and(|handle| handle.try_lock().is_ok()) {
+                fs::remove_dir_all(entry.path()).ok();
+            }
+        }
+        let staging = tempfile::Builder::new().prefix(STAGING).tempdir_in(&self.root)?;
+        let held = disk::lock(staging.path())?;
+        Ok((staging, held))
+    }
+
+    fn holds(&self, write: &Write) -> Result<bool> {
+        let Condition::Still(expected) = &write.only_if else { return Ok(true) };
+        Ok(self.get(&write.path, crate::limits::OBJECT_BYTES)? == *expected)
+    }
+
+    /// Makes renames durable by flushing every folder between the files and the root.
+    fn flush_folders(&self, batch: &[Write]) -> io::Result<()> {
+        let files: Vec<_> = batch.iter().map(|write| self.path(&write.path)).collect();
+        let folders =
+            files.iter().flat_map(|file| file.ancestors().skip(1).take_while(|up| up.starts_with(&self.root)));
+        let folders: BTreeSet<_> = folders.filter(|folder| cfg!(unix) && folder.is_dir()).collect();
+        folders.into_par_iter().try_for_each(|folder| File::open(folder)?.sync_all())
+    }
+}
+
+impl Store for Folder {
+    fn location(&self) -> String {
+        fs::canonicalize(&self.root).unwrap_or_else(|_| self.root.clone()).display().to_string()
+    }
+
+    fn get(&self, path: &str, limit: u64) -> Result<Option<Blob>> {
+        let file = self.path(path);
+        match disk::read_capped(&file, limit) {
+            Ok(bytes) => Ok(Some(Blob { bytes: bytes.ok_or_else(|| too_large(path, limit))?, etag: None })),
+            Err(error) if error.kind() == io::ErrorKind::IsADirectory => Ok(None),
+            Err(error) => self.absent(&file, error).map(|()| None),
+        }
+    }
+
+    fn list(&self, folder: &str) -> Result<Option<Vec<String>>> {
+        let folder = self.path(folder);
+        let names = |entries: fs::ReadDir| -> io::Result<BTreeSet<_>> {
+            entries.map(|entry| Ok(entry?.file_name().to_string_lossy().into_owned())).collect()
+        };
+        match fs::read_dir(&folder).and_then(names) {
+            Ok(names) => Ok(Some(names.into_iter().collect())),
+            Err(error) => self.absent(&folder, error).map(|()| Some(Vec::new())),
+        }
+    }
+
+    fn sizes(&self, paths: &[String]) -> Result<Vec<Option<u64>>> {
+        let size = |path: &String| {
+            let file = self.path(path);
+            match fs::metadata(&file) {
+                Ok(found) => Ok(found.is_file().then_some(found.len())),
+                Err(error) => self.absent(&file, error).map(|()| None),
+            }
+        };
+        paths.par_iter().map(size).collect()
+    }
+
+    fn write(&self, batch: &[Write]) -> Result<Vec<bool>> {
+        if batch.is_empty() {
+            return Ok(Vec::new());
+        }
+        let site_failed = |error| Error::unwritable(&self.root, error);
+        let (staging, held) = self.staging().map_err(site_failed)?;
+        let at_once = cfg!(target_os = "linux") && batch.len() >= FLUSH_ALL_FROM;
+
+        // Creating a file locks its folder, so each stretch of the batch is staged in a folder of its own.
+        let staged = |number: usize| staging.path().join(format!("{}/{number}", number / 512));
+        batch.par_iter().enumerate().try_for_each(|(number, write)| {
+            disk::create(&staged(number), &write.bytes, false)
+                .and_then(|file| if at_once { Ok(()) } else { file.sync_data() })
+                .map_err(|error| Error::unwritable(&self.path(&write.path), error))
+        })?;
+        if at_once {
+            flush_file_system(&held).map_err(site_failed)?;
+        }
+
+        let _site = disk::lock(&self.root).map_err(site_failed)?;
+        let install = |(number, write): (usize, &Write)| {
+            let (holds, target) = (self.holds(write)?, self.path(&write.path));
+            if holds {
+                disk::in_folder(&target, || fs::rename(staged(number), &target))
+                    .map_err(|error| Error::unwritable(&target, error))?;
+            }
+            Ok(holds)
+        };
+        let written = batch.iter().enumerate().map(install).collect::<Result<_>>()?;
+        if at_once { flush_file_system(&held) } else { self.flush_folders(batch) }.map_err(site_failed)?;
+        Ok(written)
+    }
+}
+
+#[cfg(target_os = "linux")]
+fn flush_file_system(within: &File) -> io::Result<()> {
+    Ok(rustix::fs::syncfs(within)?)
+}
+
+#[cfg(not(target_os = "linux"))]
+fn flush_file_system(_: &File) -> io::Result<()> {
+    Err(io::ErrorKind::Unsupported.into())
+}
