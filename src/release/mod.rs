@@ -91,3 +91,6 @@ impl Publisher {
         Ok(self.store().list(folder)?.map(stems))
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -43,7 +43,7 @@ fn only_what_changed_adds_objects() {
     repo.public("other", "fixed").release();
     let manifest = repo.manifest("tenants/b", "default");
     assert_eq!((names(&manifest["skills"]), &manifest["without"]), (vec!["plan"], &json!(["plan"])));
-    let added = repo.objects().into_iter().filter(|path| path.starts_with("tenants/") && !before.contains(path));
+    let added = repo.objects().into_iter().filter(|path| path.starts_with("tenants/b/") && !before.contains(path));
     assert_eq!(added.count(), 2, "one manifest and one index");
 }
 

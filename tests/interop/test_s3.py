@@ -1,0 +1,58 @@
+"""Publishing to, and reading from, an S3 server on loopback."""
+
+import json
+from concurrent.futures import ThreadPoolExecutor
+
+import boto3
+import pytest
+from conftest import files, free_port
+
+SITE = ("--site", "s3://skills/prod")
+PLAN = "tenants/factory-b/create-furnace-plan/SKILL.md"
+
+
+@pytest.fixture
+def s3(repo):
+    port = free_port()
+    with repo.serving(port, "moto_server", "-H", "127.0.0.1", "-p", port) as url:
+        repo.env |= {"AWS_ENDPOINT_URL": url, "AWS_ACCESS_KEY_ID": "dummy", "AWS_SECRET_ACCESS_KEY": "dummy"}
+        keys = {"aws_access_key_id": "dummy", "aws_secret_access_key": "dummy"}
+        client = boto3.client("s3", endpoint_url=url, region_name="us-east-1", **keys)
+        client.create_bucket(Bucket="skills")
+        yield client
+
+
+def test_a_bucket_gets_the_same_site_as_a_folder(repo, s3):
+    repo.kiln("build")
+    repo.kiln("build", *SITE)
+    keys = [item["Key"] for item in s3.list_objects_v2(Bucket="skills")["Contents"]]
+    stored = {key.removeprefix("prod/"): s3.get_object(Bucket="skills", Key=key) for key in keys}
+    assert {key: reply["Body"].read() for key, reply in stored.items()} == files(repo.path / "dist")
+    types = {"json": "application/json", "gz": "application/gzip", "xml": "application/xml", "md": "text/markdown"}
+    for key, reply in stored.items():
+        assert reply["ContentType"].startswith(types[key.rpartition(".")[2]])
+        assert ("immutable" in reply["CacheControl"]) == ("/objects/" in key)
+
+    repo.kiln("build", *SITE, "--channel", "stable")
+    assert s3.head_object(Bucket="skills", Key="prod/v1/public/channels/stable.json")["CacheControl"] == "no-cache"
+    repo.append(PLAN, "\nNew.\n")
+    built = json.loads(repo.kiln("build", *SITE, "--channel", "stable", "--format", "json"))
+    assert built["published"]["written"] == 5, "a bundle, a snapshot, two manifests and an index"
+    assert repo.load("create-furnace-plan", "--tenant", "factory-b", *SITE)["content"].endswith("New.")
+    repo.kiln("rollback", *SITE, "--channel", "stable", "--tenant", "factory-b")
+    assert repo.load("create-furnace-plan", "--tenant", "factory-b", *SITE)["skillVersion"] == 1
+    repo.kiln("verify", *SITE)
+    assert "NoSuchBucket" in repo.kiln("profile", "--site", "s3://absent", code=3)
+
+
+def test_racing_publishers_lose_no_update(repo, s3):
+    repo.kiln("build", *SITE, "--channel", "stable")
+    commits = [repo.append(PLAN, f"\n{number}\n") for number in range(6)]
+    with ThreadPoolExecutor(6) as pool:
+        list(pool.map(lambda commit: repo.kiln("build", commit, *SITE), commits))
+        list(pool.map(lambda commit: repo.kiln("promote", commit[:8], *SITE, "--channel", "stable"), commits))
+    pointers = json.loads(repo.kiln("status", *SITE, "--format", "json"))["pointers"]
+    assert [pointer["sequence"] for pointer in pointers] == [7] * 5
+    (edited,) = [pointer for pointer in pointers if pointer["scope"] == "tenants/factory-b"]
+    assert set(commits) <= {edited["commit"], *edited["previous"]}
+    assert json.loads(repo.kiln("verify", *SITE, "--format", "json"))["notes"] == []
