@@ -1,5 +1,6 @@
 //! A repository's catalog, and what can be done with it as a whole: check, build, preview.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -8,10 +9,11 @@ use serde::Serialize;
 use crate::compile::{self, Compiled, Job, Output, Progress, Reuse};
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::error::{Error, Result};
+use crate::format::{FORMAT, Index, Lock, ObjectRef};
 use crate::lint::Strictness;
 use crate::names::{self, CommitId, Id, Scope};
 use crate::release::{Moved, Publisher};
-use crate::site::{Reader, Site};
+use crate::site::{Profile, Reader, Site};
 use crate::source::{Files, Project};
 use crate::store::{self, Memory};
 use crate::text::count;
@@ -44,6 +46,7 @@ pub struct Report {
 pub(crate) struct Preview {
     pub compiled: Compiled,
     pub site: Site,
+    indexes: BTreeMap<Scope, Option<ObjectRef>>,
 }
 
 impl Compiler {
@@ -114,7 +117,8 @@ impl Compiler {
     pub(crate) fn has_uncommitted_changes(&self, commit: &CommitId) -> bool {
         let differs = || -> Result<bool> {
             let repository = self.project.repository()?;
-            if repository.head()?.as_ref() != Some(commit) {
+            // Where HEAD cannot be looked up, the commit is most likely the one that is checked out.
+            if repository.head().is_ok_and(|head| head.as_ref() != Some(commit)) {
                 return Ok(false);
             }
             let (worktree, committed) = (self.project.worktree()?, repository.files(commit)?);
@@ -132,27 +136,41 @@ impl Compiler {
     }
 
     /// Compiles files in memory. Without a `history` to number them by, every version is 1.
-    /// `report` is shown the result first, errors or not.
-    pub(crate) fn preview(
+    pub(crate) fn compile_in_memory(
         &self,
         files: &dyn Files,
         history: Option<&CommitId>,
-        report: impl FnOnce(&Compiled),
-    ) -> Result<Preview> {
+        strictness: Strictness,
+    ) -> Result<Compiled> {
         let history = self.project.repository().ok().zip(history);
-        let mut compiled = compile::run(Job { emit: true, history, ..Job::check(files, &self.project.catalog) })?;
-        report(&compiled);
-        let store = Arc::new(Memory::default());
-        Publisher::new(store.clone(), Vec::new(), Vec::new()).publish(
-            &CommitId::worktree(),
-            compiled.take_output()?,
-            &|_, _, _| {},
-        )?;
-        Ok(Preview { compiled, site: Site::options().over(store) })
+        compile::run(Job { emit: true, history, strictness, ..Job::check(files, &self.project.catalog) })
     }
 }
 
 impl Preview {
+    pub fn of(mut compiled: Compiled) -> Result<Self> {
+        let (output, store) = (compiled.take_output()?, Arc::new(Memory::default()));
+        let indexes = output.scopes.clone();
+        Publisher::new(store.clone(), Vec::new(), Vec::new()).publish(&CommitId::worktree(), output, &|_, _, _| {})?;
+        Ok(Self { compiled, site: Site::options().over(store), indexes })
+    }
+
+    /// A scope's profiles by name; none if there is no such scope.
+    pub fn profiles(&self, scope: &Scope) -> Result<BTreeMap<String, Profile>> {
+        let Some(Some(index)) = self.indexes.get(scope) else { return Ok(BTreeMap::new()) };
+        let open = |(name, manifest): (&String, &ObjectRef)| {
+            let lock = Lock {
+                format: FORMAT,
+                scope: scope.clone(),
+                profile: name.clone(),
+                commit: CommitId::worktree(),
+                manifest: manifest.clone(),
+            };
+            Ok((name.clone(), Profile::open(self.site.objects(), lock, Vec::new())?))
+        };
+        self.site.objects().document::<Index>(index)?.profiles.iter().map(open).collect()
+    }
+
     pub fn reader(&self, scope: &Scope) -> Reader {
         self.site.reader().commit(&*CommitId::worktree()).caller(scope.tenant().map(|id| &**id), None, None, &[])
     }

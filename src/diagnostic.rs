@@ -74,6 +74,11 @@ impl Display for Place {
 /// Problems accumulate, so that one run reports them all.
 pub(crate) type Findings = Vec<Finding>;
 
+/// Whether any of these leaves its subject without a meaning.
+pub(crate) fn any_fatal(findings: &[Finding]) -> bool {
+    findings.iter().any(|finding| finding.code.class() == Class::Fatal)
+}
+
 /// How a code is treated when `[lints]` does not mention it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Class {
@@ -145,6 +150,8 @@ codes! {
         HiddenCharacter = "hidden-character",
         Secret = "secret",
         FileConflict = "file-conflict",
+        OrphanedOverride = "orphaned-override",
+        TenantInPublic = "tenant-in-public",
     }
     Warning {
         NestedSkill = "nested-skill",

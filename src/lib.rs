@@ -75,6 +75,8 @@ mod compiler;
 
 // The program.
 #[cfg(feature = "cli")]
+mod author;
+#[cfg(feature = "cli")]
 mod review;
 
 #[cfg(feature = "cli")]

@@ -5,7 +5,7 @@ use serde_json::{Map, Value};
 
 use super::frontmatter::{self, Frontmatter, Outcome};
 use super::markdown::{CodeBlocks, lines};
-use crate::diagnostic::{Code, Findings, Place};
+use crate::diagnostic::{Code, Findings, Place, any_fatal};
 use crate::names::{SkillName, nearest};
 use crate::text::{line_of, trim_body};
 
@@ -86,7 +86,7 @@ pub fn read(path: &str, text: &str, name: &SkillName, findings: &mut Findings) -
         ));
     }
     header.other_name = settle_name(&mut front, name, findings);
-    if findings[before..].iter().any(|finding| finding.code.class() == crate::diagnostic::Class::Fatal) {
+    if any_fatal(&findings[before..]) {
         return None;
     }
     let (text, body) = front.repaired().unwrap_or_else(|| (text.to_owned(), front.body));
@@ -117,9 +117,9 @@ fn description(front: &Frontmatter, findings: &mut Findings) -> String {
             message,
             "in double quotes a backslash starts an escape; write `\\\\` for a real one",
         );
-    } else if front.is_cut("description") {
+    } else if let Some(cause) = front.cut("description") {
         let hint = "put the description in double quotes to keep the rest, or move the comment to its own line";
-        report(Code::CutDescription, "` #` starts a YAML comment, which cuts the description short".into(), hint);
+        report(Code::CutDescription, format!("{cause}, which cuts the description short"), hint);
     }
     if units > DESCRIPTION_UNITS {
         let message = format!(
@@ -147,13 +147,17 @@ fn hidden(front: &Frontmatter, findings: &mut Findings) -> bool {
     }
 }
 
-/// A list of names, written as a YAML list or as one string with commas or spaces.
+/// A list of names: a YAML list of strings or of `{name}`, a map of names, or one string with commas or spaces.
 fn words(value: Option<&Value>) -> Vec<String> {
+    let keys = |map: &Map<String, Value>| map.keys().cloned().collect();
+    let item = |item: &Value| match item.get("name").unwrap_or(item) {
+        Value::String(name) => vec![name.trim().to_owned()],
+        other => other.as_object().map_or(Vec::new(), keys),
+    };
     let mut words: Vec<String> = match value {
         Some(Value::String(text)) => text.split([',', ' ', '\n', '，']).map(String::from).collect(),
-        Some(Value::Array(items)) => {
-            items.iter().filter_map(Value::as_str).map(|item| item.trim().to_owned()).collect()
-        }
+        Some(Value::Array(items)) => items.iter().flat_map(item).collect(),
+        Some(Value::Object(map)) => map.iter().filter(|(_, on)| **on != false).map(|(name, _)| name.clone()).collect(),
         _ => Vec::new(),
     };
     words.retain(|word| !word.is_empty());
@@ -329,6 +333,8 @@ mod tests {
             (with("description: d\nmetadata:\n  a: 1\n  a: 2"), ("duplicate-key", 6)),
             (with("description: Plans\n  tools: x"), ("invalid-yaml", 4)),
             (with("description: 'It's open'"), ("invalid-yaml", 3)),
+            (with("description: first\nsecond line"), ("invalid-yaml", 4)),
+            (with("description： 中文"), ("invalid-yaml", 3)),
             (with("description: [a, b]"), ("invalid-field", 3)),
             (with("description: \"C:\\bin\""), ("invalid-field", 3)),
             (with("description: d\ndisable-model-invocation: maybe"), ("invalid-field", 4)),

@@ -11,21 +11,28 @@ pub fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
     text.split_inclusive('\n').scan(0, |offset, line| Some((std::mem::replace(offset, *offset + line.len()), line)))
 }
 
-pub struct CodeBlocks(Vec<Range<usize>>);
+/// Each block's span, and whether it is fenced rather than indented.
+pub struct CodeBlocks(Vec<(Range<usize>, bool)>);
 
 impl CodeBlocks {
     pub fn of(text: &str) -> Self {
-        let events = Parser::new(text).into_offset_iter();
-        Self(
-            events
-                .filter(|(event, _)| matches!(event, Event::Start(Tag::CodeBlock(_))))
-                .map(|(_, span)| span)
-                .collect(),
-        )
+        let block = |(event, span)| {
+            if let Event::Start(Tag::CodeBlock(kind)) = event { Some((span, kind.is_fenced())) } else { None }
+        };
+        Self(Parser::new(text).into_offset_iter().filter_map(block).collect())
+    }
+
+    fn at(&self, offset: usize) -> Option<&(Range<usize>, bool)> {
+        self.0.get(self.0.partition_point(|(span, _)| span.end <= offset)).filter(|(span, _)| span.contains(&offset))
     }
 
     pub fn contain(&self, offset: usize) -> bool {
-        self.0.get(self.0.partition_point(|span| span.end <= offset)).is_some_and(|span| span.contains(&offset))
+        self.at(offset).is_some()
+    }
+
+    /// The fenced block around an offset.
+    pub fn fence(&self, offset: usize) -> Option<Range<usize>> {
+        self.at(offset).filter(|(_, fenced)| *fenced).map(|(span, _)| span.clone())
     }
 }
 
@@ -35,6 +42,13 @@ pub struct Heading {
     pub text: String,
     /// From the heading to the next one of its level or above.
     pub section: Range<usize>,
+}
+
+impl Heading {
+    /// As a directive names it.
+    pub fn label(&self) -> String {
+        format!("{} {}", "#".repeat(self.level), self.text)
+    }
 }
 
 /// The headings that structure a text: not those in code, quotes or lists.

@@ -1,6 +1,7 @@
 //! Files → [`Catalog`]: where the skills are, and what the settings say. Skills themselves are read one at a time by
 //! [`skill::load`], so that a large catalog is never in memory whole.
 
+mod directives;
 pub mod document;
 pub mod frontmatter;
 pub mod layout;
@@ -12,6 +13,7 @@ pub mod settings;
 pub mod skill;
 pub mod toml;
 mod tools;
+mod unread;
 mod yaml;
 
 use std::collections::BTreeMap;
@@ -24,7 +26,7 @@ use self::rules::Globs;
 use self::settings::{Settings, TenantSettings};
 pub use self::toml::Parsed;
 pub use self::tools::DeclaredTool;
-use crate::diagnostic::{Code, Findings, Place};
+use crate::diagnostic::{Code, Findings, Place, any_fatal};
 use crate::error::Result;
 use crate::names::{Id, Scope, check_component};
 use crate::source::{Files, Node, join};
@@ -117,8 +119,10 @@ pub fn read(files: &dyn Files, folder: &str, findings: &mut Findings) -> Result<
     catalog.settings = toml::load(files, &root, &top, SETTINGS_FILE, findings)?;
     catalog.ignore = Globs::new(&catalog.settings.ignore, &catalog.settings, findings);
 
-    let layout = Layout::read(files, &root, &top, &catalog.ignore, findings)?;
-    if layout.skills.is_empty() && findings.is_empty() {
+    unread::settings(files, &catalog, &top, findings)?;
+
+    let layout = Layout::read(files, &root, &top, &catalog, findings)?;
+    if layout.skills.is_empty() && !any_fatal(findings) {
         let hint = "add public/<name>/SKILL.md, or check that .gitignore and `ignore` do not hide the skills";
         findings.push(here.finding(Code::NoSkills, format!("there are no skills in `{here}`"), hint));
     }

@@ -2,40 +2,13 @@
 
 use std::ops::Range;
 
+use super::directives::{self, Directive, Verb};
 use super::document::{self, Document};
 use super::frontmatter::{self, Outcome};
-use super::markdown::{self, CodeBlocks, Heading};
-use crate::diagnostic::{Class, Code, Finding, Findings, Place};
-use crate::names::{SkillName, nearest, nearly};
-use crate::text::{line_of, some_of};
-
-const SYNTAX: &str =
-    "write `<!-- replace: ## Heading -->` on its own line; also `before`, `after`, `remove`, and `<!-- append -->`";
-
-/// In the order that insertions at one offset are made.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-enum Verb {
-    After,
-    Append,
-    Before,
-    Replace,
-    Remove,
-}
-
-const VERBS: [(&str, Verb); 5] = [
-    ("after", Verb::After),
-    ("append", Verb::Append),
-    ("before", Verb::Before),
-    ("replace", Verb::Replace),
-    ("remove", Verb::Remove),
-];
-
-struct Directive<'a> {
-    verb: Verb,
-    target: &'a str,
-    text: Range<usize>,
-    place: Place,
-}
+use super::markdown::{self, Heading};
+use crate::diagnostic::{Class, Code, Finding, Findings, Place, any_fatal};
+use crate::names::{SkillName, nearest};
+use crate::text::some_of;
 
 struct Edit<'a> {
     directive: &'a Directive<'a>,
@@ -84,9 +57,9 @@ pub fn apply(
         Outcome::Absent => None,
         Outcome::Invalid => return None,
     };
-    let directives = directives(path, text, own.as_ref().map_or(0, |own| own.body), findings);
+    let directives = directives::read(path, text, own.as_ref().map_or(0, |own| own.body), findings);
     let edits = edits(&directives, base.body(), base_path, findings);
-    if findings[before..].iter().any(|finding| finding.code.class() == Class::Fatal) {
+    if any_fatal(&findings[before..]) {
         return None;
     }
 
@@ -116,75 +89,6 @@ pub fn apply(
     Some(document)
 }
 
-fn directives<'a>(path: &str, text: &'a str, body: usize, findings: &mut Findings) -> Vec<Directive<'a>> {
-    let blocks = CodeBlocks::of(&text[body..]);
-    let first_line = line_of(text, body);
-    let mut found: Vec<Directive> = Vec::new();
-    let mut in_comment = false;
-    for (number, (offset, line)) in markdown::lines(&text[body..]).enumerate() {
-        let (place, end, trimmed) = (Place::line(path, first_line + number), body + offset + line.len(), line.trim());
-        let mut invalid = |message: &str| findings.push(place.finding(Code::InvalidOverlay, message, SYNTAX));
-        // Indentation alone does not make a directive an example.
-        let is_code = blocks.contain(offset) && !line.starts_with([' ', '\t'])
-            || blocks.contain(offset) && blocks.contain(offset.saturating_sub(1));
-        match parse(trimmed).filter(|_| !is_code) {
-            Some(Ok((verb, target))) => found.push(Directive { verb, target, text: end..end, place }),
-            Some(Err(message)) => invalid(&message),
-            None => match found.last_mut() {
-                Some(directive) => directive.text.end = end,
-                None if in_comment || trimmed.starts_with("<!--") => in_comment = !trimmed.ends_with("-->"),
-                None if trimmed.is_empty() => {}
-                None => {
-                    invalid("this text comes before any directive, so it has nowhere to go");
-                    return Vec::new();
-                }
-            },
-        }
-    }
-    for directive in &found {
-        let (message, hint) = match (directive.verb, text[directive.text.clone()].trim().is_empty()) {
-            (Verb::Remove, false) => (
-                "`remove` is followed by text, which would be lost",
-                "use `replace`, or put a directive above the text",
-            ),
-            (Verb::Replace, true) => ("`replace` has no text", "add the new heading and its text, or use `remove`"),
-            _ => continue,
-        };
-        findings.push(directive.place.finding(Code::InvalidOverlay, message, hint));
-    }
-    found
-}
-
-/// `None` for a line that is not meant as a directive, such as an ordinary comment.
-fn parse(line: &str) -> Option<Result<(Verb, &str), String>> {
-    let comment = line.strip_prefix("<!--")?;
-    let (inside, after) = comment.split_once("-->").map_or((comment, None), |(inside, after)| (inside, Some(after)));
-    let inside = inside.trim();
-    let (word, rest) = inside.split_at(inside.find(|c: char| !c.is_alphabetic()).unwrap_or(inside.len()));
-    let has_colon = rest.trim_start().starts_with([':', '：']);
-    let target = rest.trim_start().trim_start_matches([':', '：']).trim();
-    let names_a_heading = target.starts_with('#') && target.trim_start_matches('#').starts_with(' ');
-    let Some((_, verb)) = VERBS.iter().find(|(name, _)| word.eq_ignore_ascii_case(name)) else {
-        let slip = word == "prepend" || nearly(word, VERBS.map(|(name, _)| name)).is_some();
-        return (has_colon && names_a_heading || slip && (has_colon || rest.is_empty()))
-            .then(|| Err(format!("unknown directive `{word}`")));
-    };
-    if !has_colon && !target.is_empty() && !target.starts_with('#') {
-        return None;
-    }
-    Some(match (verb, target) {
-        _ if after != Some("") => Err("a directive must be alone on its line, and end in `-->`".into()),
-        (Verb::Append, "") => Ok((*verb, target)),
-        (Verb::Append, _) => Err("`append` takes no heading".into()),
-        _ if !names_a_heading => Err(format!("`{word}` needs a heading, with its `#` marks")),
-        _ => Ok((*verb, target)),
-    })
-}
-
-fn label(heading: &Heading) -> String {
-    format!("{} {}", "#".repeat(heading.level), heading.text)
-}
-
 /// The headings that a target such as `## Steps > ### Check` names.
 fn matching<'a>(target: &str, headings: &'a [Heading]) -> Vec<&'a Heading> {
     let steps = target.replace(" > #", "\n#");
@@ -204,7 +108,7 @@ fn matching<'a>(target: &str, headings: &'a [Heading]) -> Vec<&'a Heading> {
 
 fn edits<'a>(directives: &'a [Directive], body: &str, base_path: &str, findings: &mut Findings) -> Vec<Edit<'a>> {
     let headings = markdown::headings(body);
-    let labels: Vec<_> = headings.iter().map(label).collect();
+    let labels: Vec<_> = headings.iter().map(Heading::label).collect();
     let mut edits: Vec<Edit> = Vec::new();
     for directive in directives {
         let Directive { target, place, .. } = directive;
@@ -257,13 +161,14 @@ fn edits<'a>(directives: &'a [Directive], body: &str, base_path: &str, findings:
 
 /// Joins kept and new text, with one blank line at each seam so that neither runs into the other.
 fn splice(body: &str, edits: &[Edit], overlay: &str) -> String {
-    if edits.is_empty() {
+    if edits.iter().all(|edit| !edit.rewrites() && overlay[edit.directive.text.clone()].trim().is_empty()) {
         return body.to_owned();
     }
     let (mut parts, mut kept_from) = (Vec::new(), 0);
     for edit in edits {
         let span = edit.span();
-        parts.extend([&body[kept_from..span.start.max(kept_from)], &overlay[edit.directive.text.clone()]]);
+        let text = if edit.directive.verb == Verb::Remove { "" } else { &overlay[edit.directive.text.clone()] };
+        parts.extend([&body[kept_from..span.start.max(kept_from)], text]);
         kept_from = span.end.max(kept_from);
     }
     parts.push(&body[kept_from..]);
@@ -298,6 +203,10 @@ mod tests {
     fn directives_act_on_whole_sections() {
         let cases = [
             ("<!-- replace: ## Steps -->\n## Mine\n", "## Mine|## Notes|### Check|three"),
+            (
+                "<!-- Before: 14 days -->\n<!---\nremove: ## Notes\n--->\n<!-- why: unused -->",
+                "## Steps|one|### Check|two",
+            ),
             ("<!-- remove: ## Notes -->\n<!-- append -->\nend", "## Steps|one|### Check|two|end"),
             (
                 "<!-- before: ## Notes -->\nC\n<!-- after: ## Steps -->\nB\n<!-- after: ## Steps > ### Check -->\nA",
@@ -335,6 +244,12 @@ mod tests {
             ("text\n<!-- append -->\nx", "invalid-overlay", 1),
             ("<!-- append -->\nx\n<!-- replce: ## Steps -->\ny", "invalid-overlay", 3),
             ("<!-- append -->\nx\n<!-- replace: Steps -->\ny", "invalid-overlay", 3),
+            ("<!-- insert-after: ## Steps -->", "invalid-overlay", 1),
+            ("<!-- delete ## Notes -->", "invalid-overlay", 1),
+            ("<!-- append -->\nx\n<!-- replace Steps -->\ny", "invalid-overlay", 3),
+            ("<!-- append -->\nx\n<!-- delete: Notes -->", "invalid-overlay", 3),
+            ("<!-- off for now:\n<!-- replace: ## Steps -->\nold\n-->", "invalid-overlay", 1),
+            ("<!-- append -->\n```\nx\n<!-- remove: ## Notes -->", "invalid-overlay", 4),
             ("<!-- append --> x", "invalid-overlay", 1),
             ("<!-- remove: ## Steps -->\nlost", "invalid-overlay", 1),
         ];

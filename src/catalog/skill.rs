@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use super::document::{self, Document};
 use super::rules::OVERLAY_FILE;
-use super::{SkillSource, overlay, read};
-use crate::diagnostic::{Class, Code, Findings, Place};
+use super::{SkillSource, TENANT_FILE, directives, overlay, read};
+use crate::diagnostic::{Code, Findings, Place, any_fatal};
 use crate::error::Result;
 use crate::format::bundle::File;
 use crate::limits;
@@ -67,7 +67,16 @@ pub fn load(
             ));
             None
         }
-        None => document::read(&source.entry.path, &written, &source.name, findings),
+        None => {
+            if let Some(offset) =
+                source.layer.tenant().filter(|_| written.contains("<!--")).and_then(|_| directives::first_in(&written))
+            {
+                let place = Place::line(&source.entry.path, crate::text::line_of(&written, offset));
+                let message = "this is an overlay's directive, but SKILL.md replaces the whole skill";
+                findings.push(place.finding(Code::MisplacedOverride, message, "rename the file to OVERLAY.md"));
+            }
+            document::read(&source.entry.path, &written, &source.name, findings)
+        }
     };
     let Some(mut document) = document else { return Ok(None) };
     let path = FilePath::skill_file();
@@ -81,7 +90,7 @@ pub fn load(
         let message = format!("`{first}` and `{second}` would be one file on macOS or Windows");
         findings.push(source.place().finding(Code::UnsafePath, message, "rename or delete one"));
     }
-    let fatal = findings[before..].iter().any(|finding| finding.code.class() == Class::Fatal);
+    let fatal = any_fatal(&findings[before..]);
     Ok((!fatal).then(|| Skill { document, files: shipped.into_values().collect(), written, marked, own }))
 }
 
@@ -138,6 +147,12 @@ fn gather(
         } else if !is_entry && inside == OVERLAY_FILE {
             let hint = "keep one: SKILL.md is a whole skill, and OVERLAY.md a tenant's patch on the public one";
             findings.push(place.finding(Code::InvalidOverlay, "the folder has both SKILL.md and OVERLAY.md", hint));
+        } else if inside == TENANT_FILE && source.layer.tenant().is_some() {
+            findings.push(place.finding(
+                Code::SkippedFile,
+                "these settings are not read, and ship as a file of the skill",
+                "move them up, to tenants/<id>/",
+            ));
         } else if !is_entry && inside.contains('/') && leaf.name().eq_ignore_ascii_case(SKILL_FILE) {
             let message =
                 format!("this SKILL.md is inside the skill `{}`, so it ships as that skill's file", source.name);

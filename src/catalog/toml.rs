@@ -107,7 +107,7 @@ pub fn parse<T: DeserializeOwned + Default>(path: String, text: String, findings
     let mut value = None;
     match DeTable::parse(&text) {
         Err(error) => {
-            drop(report(&error, "this is not valid TOML; strings need straight quotes, and each key appears once"))
+            _ = report(&error, "this is not valid TOML; strings need straight quotes, and each key appears once")
         }
         Ok(mut table) => {
             for _ in 0..MAX_MISTAKES {

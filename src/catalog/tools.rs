@@ -167,7 +167,12 @@ fn configure(
     let place = catalog.settings.place(name);
     // A slip here would declare a new tool, and leave the real one without its restrictions.
     let served = tools.values().filter(|declared| declared.tool.server.is_some()).map(|declared| &*declared.tool.name);
-    if let Some(meant) = nearly(name, served).filter(|meant| *meant != name.value && stated.description.is_none()) {
+    let restricts = !stated.roles.is_empty() || stated.tenants.is_some();
+    let part_of = || served.clone().find(|tool| restricts && tool.to_lowercase().contains(&name.to_lowercase()));
+    if let Some(meant) = nearly(name, served.clone())
+        .or_else(part_of)
+        .filter(|meant| *meant != name.value && stated.description.is_none())
+    {
         let hint =
             format!("did you mean `{meant}`? To declare a tool that the host implements, give it a `description`");
         findings.push(place.finding(Code::UnknownTool, format!("no saved tool is called `{}`", name.value), hint));
@@ -211,13 +216,8 @@ fn configure(
 
 /// Who is calling comes from the trusted context, so a model is never offered an argument for it.
 fn drop_identity(declared: &mut DeclaredTool, kept: &[String]) -> Option<Finding> {
-    let schema = &mut declared.tool.input_schema;
-    let properties = schema.get_mut("properties")?.as_object_mut()?;
-    let dropped: Vec<_> = properties.keys().filter(|key| is_identity(key) && !kept.contains(key)).cloned().collect();
-    properties.retain(|key, _| !dropped.contains(key));
-    if let Some(required) = schema.get_mut("required").and_then(Value::as_array_mut) {
-        required.retain(|key| !dropped.iter().any(|name| key == name));
-    }
+    let mut dropped = Vec::new();
+    drop_properties(&mut declared.tool.input_schema, true, kept, &mut dropped);
     let (name, first) = (&declared.tool.name, dropped.first()?);
     let message =
         format!("`{}` is left out of the schema of `{name}`: a model may not say who is calling", dropped.join("`, `"));
@@ -225,4 +225,26 @@ fn drop_identity(declared: &mut DeclaredTool, kept: &[String]) -> Option<Finding
         "have the server read the caller from the request; if it names a record, set `keep-arguments = [\"{first}\"]` under [tools.{name}]"
     );
     Some(declared.place.finding(Code::IdentityArgument, message, hint))
+}
+
+fn drop_properties(schema: &mut Value, top: bool, kept: &[String], dropped: &mut Vec<String>) {
+    let goes = |key: &str| is_identity(key, top) && !kept.iter().any(|kept| kept == key);
+    for (keyword, inner) in schema.as_object_mut().into_iter().flatten() {
+        match (keyword.as_str(), inner) {
+            ("required", Value::Array(names)) => names.retain(|name| !name.as_str().is_some_and(goes)),
+            ("properties", Value::Object(properties)) => {
+                dropped.extend(properties.keys().filter(|key| goes(key)).cloned());
+                properties.retain(|key, _| !goes(key));
+                properties.values_mut().for_each(|inner| drop_properties(inner, false, kept, dropped));
+            }
+            ("$defs" | "definitions", Value::Object(named)) => {
+                named.values_mut().for_each(|inner| drop_properties(inner, false, kept, dropped))
+            }
+            ("allOf" | "anyOf" | "oneOf", Value::Array(all)) => {
+                all.iter_mut().for_each(|inner| drop_properties(inner, top, kept, dropped))
+            }
+            ("items" | "additionalProperties", inner) => drop_properties(inner, false, kept, dropped),
+            _ => {}
+        }
+    }
 }

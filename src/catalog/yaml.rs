@@ -50,7 +50,11 @@ pub fn parse(yaml: &str) -> Result<Map<String, Value>, Problem> {
             let text = error.to_string();
             let cause =
                 text.split(" at line ").next().unwrap_or_default().split(" at position ").next().unwrap_or_default();
-            let line = error.location().map_or(1, |at| crate::text::line_of(yaml, at.index()).max(at.line()));
+            // A missing colon or quote is noticed lines later. The message then also says where the scan began.
+            let began = text
+                .split_once(", while scanning")
+                .and_then(|(_, context)| context.split(" at line ").nth(1)?.split(' ').next()?.parse().ok());
+            let line = began.or(error.location().map(|at| at.line())).unwrap_or(1);
             Err(Problem::Syntax { line, cause: cause.to_owned() })
         }
     }

@@ -198,24 +198,31 @@ impl ReadArgs {
     }
 
     pub fn profile(&self, context: &Context) -> Result<Profile> {
-        let site = if self.worktree { worktree_preview(&context.compiler()?)?.site } else { self.site()? };
+        let site = if self.worktree { numbered_preview(&context.compiler()?, None)?.1.site } else { self.site()? };
         let Who { tenant, agent, stage, roles } = &self.who;
         self.moment(&site)?.caller(tenant.as_deref(), agent.as_deref(), stage.as_deref(), roles).profile()
     }
 }
 
-/// Shows a preview's errors. Its warnings are `check`'s to show.
-pub fn show_errors(files: &dyn Files) -> impl FnOnce(&Compiled) {
-    move |compiled| {
-        let errors = compiled.diagnostics.iter().filter(|found| found.severity == crate::Severity::Error);
-        diagnostics::print(files, &errors.cloned().collect::<Vec<_>>());
-    }
+/// A preview, or its errors shown. Its warnings are `check`'s to show.
+pub fn preview(files: &dyn Files, compiled: Compiled) -> Result<Preview> {
+    let errors = compiled.diagnostics.iter().filter(|found| found.severity == crate::Severity::Error);
+    diagnostics::print(files, &errors.cloned().collect::<Vec<_>>());
+    Preview::of(compiled)
 }
 
-pub fn worktree_preview(compiler: &Compiler) -> Result<Preview> {
-    if compiler.project.repository().is_ok_and(|repository| repository.is_shallow()) {
-        output::note("this clone is shallow, so every version shows as 1");
+/// Previews a revision or the working tree, numbered by its history if the clone has all of it.
+pub fn numbered_preview<'a>(compiler: &'a Compiler, revision: Option<&str>) -> Result<(Box<dyn Files + 'a>, Preview)> {
+    let (files, mut history) = (compiler.files(revision)?, compiler.numbering_commit());
+    if let Some((commit, revision)) = history.as_mut().zip(revision) {
+        *commit = compiler.project.repository()?.commit(revision)?;
+    } else if compiler
+        .project
+        .repository()
+        .is_ok_and(|repository| repository.is_shallow() || repository.head().is_err())
+    {
+        output::note("this clone is shallow or its HEAD cannot be read, so every version shows as 1");
     }
-    let files = compiler.files(None)?;
-    compiler.preview(&*files, compiler.numbering_commit().as_ref(), show_errors(&*files))
+    let preview = preview(&*files, compiler.compile_in_memory(&*files, history.as_ref(), Default::default())?)?;
+    Ok((files, preview))
 }

@@ -3,6 +3,7 @@
 use clap::{Args, ValueEnum};
 
 use super::{Context, Verdict, diagnostics, output};
+use crate::author::fix::fix;
 use crate::compile;
 use crate::compiler::Report;
 use crate::error::Result;
@@ -20,6 +21,9 @@ pub struct Check {
     /// Treat warnings as errors
     #[arg(long)]
     deny_warnings: bool,
+    /// First repair, in the working tree, what has only one meaning
+    #[arg(long, conflicts_with = "rev")]
+    fix: bool,
     /// How to report
     #[arg(long, default_value = "text")]
     format: Format,
@@ -29,18 +33,27 @@ pub struct Check {
 enum Format {
     Text,
     Json,
+    /// Annotations for GitHub Actions
+    Github,
 }
 
 impl Check {
     pub fn run(self, context: &Context) -> Result<Verdict> {
         let compiler = context.compiler()?;
+        let strictness = Strictness { spec: self.spec, deny_warnings: self.deny_warnings, lenient: false };
+        if self.fix {
+            let checked = compiler.inspect(&*compiler.files(None)?, strictness, &|_, _, _| {})?;
+            fix(&compiler.project, &checked)?.iter().for_each(|path| output::status("Fixed", path));
+        }
         let files = compiler.files(self.rev.as_deref())?;
-        let strictness = Strictness { spec: self.spec, deny_warnings: self.deny_warnings };
         let compiled = output::with_progress(|progress| compiler.inspect(&*files, strictness, progress))?;
         let report = Report::of(&compiled);
         let errors = compile::errors(&report.diagnostics);
         match self.format {
             Format::Json => return output::json(&report).map(|_| Verdict::unless(errors > 0)),
+            Format::Github => {
+                _ = output::data(report.diagnostics.iter().map(diagnostics::annotation).collect::<String>())?
+            }
             Format::Text => diagnostics::print(&*files, &report.diagnostics),
         }
         if compiler.project.repository().is_err() {

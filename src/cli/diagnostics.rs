@@ -67,3 +67,13 @@ fn render(diagnostic: &Diagnostic, quoted: Option<String>) -> String {
     };
     Renderer::styled().render(&[group.element(Level::HELP.message(&diagnostic.hint))]) + "\n"
 }
+
+/// A GitHub Actions workflow command, escaped so that nothing in it can start another.
+pub fn annotation(diagnostic: &Diagnostic) -> String {
+    let data = |text: &str| printable(text).replace('%', "%25").replace('\n', "%0A");
+    let file = data(&diagnostic.path).replace(':', "%3A").replace(',', "%2C");
+    let level = if diagnostic.severity == Severity::Error { "error" } else { "warning" };
+    let line = diagnostic.line.map_or(String::new(), |line| format!(",line={line}"));
+    let message = data(&format!("{}\nhelp: {}", diagnostic.message, diagnostic.hint));
+    format!("::{level} file={file}{line},title={}::{message}\n", diagnostic.code)
+}

@@ -2,7 +2,7 @@
 
 use clap::{Args, ValueEnum};
 
-use super::args::{Who, show_errors};
+use super::args::{Who, numbered_preview};
 use super::output::{self, Format};
 use super::{Context, Verdict};
 use crate::catalog::settings::{Settings, TenantSettings};
@@ -28,14 +28,10 @@ pub struct Explain {
 impl Explain {
     pub fn run(self, context: &Context) -> Result<Verdict> {
         let compiler = context.compiler()?;
-        let (files, mut history) = (compiler.files(self.rev.as_deref())?, compiler.numbering_commit());
-        if let Some((commit, revision)) = history.as_mut().zip(self.rev.as_deref()) {
-            *commit = compiler.project.repository()?.commit(revision)?;
-        }
-        let preview = compiler.preview(&*files, history.as_ref(), show_errors(&*files))?;
+        let (files, preview) = numbered_preview(&compiler, self.rev.as_deref())?;
         let Who { tenant, agent, stage, roles } = &self.who;
         let (tenant, agent, stage) = (tenant.as_ref(), agent.as_deref(), stage.as_deref());
-        let question = Question { name: &self.name, tenant, agent, stage, roles, numbered: history.is_some() };
+        let question = Question { name: &self.name, tenant, agent, stage, roles };
         output::report(self.format, &explain(&preview, &*files, &question)?)
     }
 }

@@ -1,6 +1,7 @@
 //! Arguments and printing. Data goes to stdout, and everything else to stderr.
 
 mod args;
+mod author;
 mod build;
 mod check;
 mod diagnostics;
@@ -9,11 +10,13 @@ mod output;
 mod pull;
 mod read;
 mod release;
+mod review;
+mod test;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::compiler::Compiler;
 use crate::error::{ErrorKind, Result};
@@ -40,12 +43,26 @@ const EXIT_CODES: &str = "Exit status: 0 done, 1 refused, 2 wrong usage, 3 could
 
 #[derive(Subcommand)]
 enum Command {
+    /// Start a catalog, with an example, workflows and CODEOWNERS
+    Init(author::Init),
     /// Report every problem in the catalog
     Check(check::Check),
+    /// Say who a change reaches, and who it does not
+    Diff(review::Diff),
+    /// Compare the resolved catalog with its golden files, and run its behaviour cases
+    Test(test::Test),
     /// Say which layer and which grants give a skill or tool, or why it is absent
     Explain(inspect::Explain),
     /// List every version of a skill
     History(inspect::History),
+    /// Put an earlier version of a skill back in the working tree
+    Restore(author::Restore),
+    /// Start a tenant's own version of a public skill
+    Override(author::Override),
+    /// Merge later public changes into overrides
+    Rebase(author::Rebase),
+    /// Write an HTML report of who gets what
+    Report(review::Report),
     /// Compile a commit into a site
     Build(build::Build),
     /// Move a channel to a built commit
@@ -68,6 +85,11 @@ enum Command {
     Pull(pull::Pull),
     /// Print the JSON Schema of a settings file, for editors
     Schema(inspect::Schema),
+    /// Print a shell's completion script
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
 }
 
 /// How a command ended, if it ran to its end.
@@ -113,6 +135,18 @@ pub fn main() -> ExitCode {
         Command::Load(command) => command.run(context),
         Command::Lock(command) => command.run(context),
         Command::Pull(command) => command.run(context),
+        Command::Init(command) => command.run(),
+        Command::Diff(command) => command.run(context),
+        Command::Test(command) => command.run(context),
+        Command::Restore(command) => command.run(context),
+        Command::Override(command) => command.run(context),
+        Command::Rebase(command) => command.run(context),
+        Command::Report(command) => command.run(context),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "skillkiln", &mut script);
+            output::data(script)
+        }
         Command::Schema(command) => command.run(),
     };
     ExitCode::from(match result {

@@ -11,8 +11,13 @@ pub const READ_FILE: &str = "read_skill_file";
 pub const TOOL_SEARCH: &str = "tool_search";
 
 /// Whether an argument's name says who is calling, which is never a model's to say.
-pub fn is_identity(argument: &str) -> bool {
-    matches!(&*argument.to_ascii_lowercase().replace(['_', '-'], ""), "tenant" | "tenantid" | "user" | "userid")
+/// Below the `top` level, a user is nearly always a record's field.
+pub fn is_identity(argument: &str, top: bool) -> bool {
+    match &*argument.to_ascii_lowercase().replace(['_', '-'], "") {
+        "tenant" | "tenantid" => true,
+        "user" | "userid" => top,
+        _ => false,
+    }
 }
 
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -38,6 +43,13 @@ impl Tool {
     /// A tool that lists roles needs any one of them.
     pub fn allows(&self, roles: &[String]) -> bool {
         self.roles.is_empty() || self.roles.iter().any(|role| roles.contains(role))
+    }
+
+    /// For people: how a model gets to see this tool, and whose model.
+    pub fn access(&self) -> String {
+        let roles =
+            if self.roles.is_empty() { String::new() } else { format!(", for roles {}", self.roles.join(" or ")) };
+        format!("{}{roles}", self.exposure.name())
     }
 
     pub fn spec(&self) -> ToolSpec {

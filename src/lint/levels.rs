@@ -13,6 +13,8 @@ use crate::text::printable;
 pub struct Strictness {
     pub spec: bool,
     pub deny_warnings: bool,
+    /// Lets through whatever leaves the catalog a meaning, so that a failing change can still be looked at.
+    pub lenient: bool,
 }
 
 pub struct Levels<'a> {
@@ -61,6 +63,7 @@ impl<'a> Levels<'a> {
         let (class, stated) = (finding.code.class(), self.stated.get(&finding.code));
         let path = finding.place.path.strip_prefix(self.folder).unwrap_or(&finding.place.path).trim_start_matches('/');
         let level = match (class, stated) {
+            _ if self.strictness.lenient && (class != Class::Fatal || finding.code == Code::OverBudget) => Level::Allow,
             (Class::OffSpec | Class::SpecOnly, _) if self.strictness.spec => Level::Error,
             (_, Some((_, allowed))) if allowed.covers(path) => Level::Allow,
             (_, Some((Some(level), _))) => *level,

@@ -93,7 +93,11 @@ pub fn catalog(files: &dyn Files, catalog: &Catalog, findings: &mut Findings) ->
                 }
             } else if is_override {
                 let hint = "restore the public skill, or delete this line to make the override the tenant's own skill";
-                report(Code::MissingBase, format!("`{tenant}` overrides the public `{name}`, which is gone"), hint);
+                report(
+                    Code::OrphanedOverride,
+                    format!("`{tenant}` overrides the public `{name}`, which is gone"),
+                    hint,
+                );
             } else {
                 report(Code::StaleOverride, format!("`{tenant}` has no override of `{name}`"), "delete this line");
             }
@@ -111,8 +115,11 @@ fn any_text(path: &str, bytes: &[u8], findings: &mut Findings) {
             hint,
         ));
     }
-    if let Ok(text) = str::from_utf8(bytes) {
-        hidden::check(path, text, findings);
+    match str::from_utf8(bytes) {
+        Ok(text) => hidden::check(path, text, findings),
+        // One stray byte does not stop a model from reading the rest.
+        Err(_) if !bytes.contains(&0) => hidden::check(path, &String::from_utf8_lossy(bytes), findings),
+        Err(_) => {}
     }
 }
 

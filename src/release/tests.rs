@@ -67,7 +67,8 @@ fn publish(publisher: &mut Publisher, generation: u8) -> Result<()> {
     }
     crate::disk::create(&folder.path().join("catalog/tenants/heir/tenant.toml"), b"discovery = true", false).unwrap();
     let project = Project::open(folder.path(), Some("catalog".as_ref())).unwrap();
-    let compiled = compile::run(Job { emit: true, ..Job::check(&project.worktree().unwrap(), &project.catalog) }).unwrap();
+    let compiled =
+        compile::run(Job { emit: true, ..Job::check(&project.worktree().unwrap(), &project.catalog) }).unwrap();
     publisher.publish(&commit(generation), compiled.output.unwrap(), &|_, _, _| {}).map(drop)
 }
 
@@ -77,7 +78,9 @@ fn build(publisher: &mut Publisher, generation: u8) -> Result<()> {
 }
 
 fn promote(publisher: &mut Publisher, generation: u8) -> Result<()> {
-    publisher.promote(&commit(generation), &Selection { channel: "stable".parse().unwrap(), tenants: Vec::new() }, false).map(drop)
+    publisher
+        .promote(&commit(generation), &Selection { channel: "stable".parse().unwrap(), tenants: Vec::new() }, false)
+        .map(drop)
 }
 
 fn publisher(store: Arc<dyn Store>) -> Publisher {
@@ -101,7 +104,10 @@ fn copy(files: &BTreeMap<String, Vec<u8>>) -> Arc<Memory> {
     store
 }
 
-fn survives_a_failure_at_every_write(start: &BTreeMap<String, Vec<u8>>, command: fn(&mut Publisher, u8) -> Result<()>) -> usize {
+fn survives_a_failure_at_every_write(
+    start: &BTreeMap<String, Vec<u8>>,
+    command: fn(&mut Publisher, u8) -> Result<()>,
+) -> usize {
     for allowed in 0.. {
         for (backwards, loses_the_reply) in [(false, false), (true, true)] {
             let store = copy(start);

@@ -7,13 +7,13 @@ use crate::catalog::document::Header;
 use crate::catalog::{Catalog, Layer, SkillSource, Tenant};
 use crate::diagnostic::{Code, Findings, Place};
 use crate::format::tools::{READ_FILE, TOOL_SEARCH};
-use crate::names::{DEFAULT_AGENT, fold_name, nearly};
+use crate::names::{DEFAULT_AGENT, fold_case, fold_name, nearly};
 
 /// What every tenant is checked against.
 pub struct Public<'a> {
     /// Skill names by their folded form.
     folded: HashMap<String, &'a str>,
-    sealed: HashSet<&'a str>,
+    pub sealed: HashSet<&'a str>,
 }
 
 pub fn catalog<'a>(
@@ -111,6 +111,22 @@ fn definitions(catalog: &Catalog, findings: &mut Findings) {
     let tenants = catalog.tenants.values().flat_map(|tenant| tenant.settings.agents.keys());
     let agents: BTreeSet<&str> =
         settings.agents.keys().chain(tenants).map(|id| &*id.value).chain([DEFAULT_AGENT]).collect();
+    let own = catalog.tenants.values().map(|tenant| (tenant.settings.file(), tenant.settings.agents.keys().collect()));
+    let lists: [(_, Vec<_>); 2] =
+        [(settings.file(), settings.stages.keys().collect()), (settings.file(), settings.agents.keys().collect())];
+    for (number, (file, ids)) in lists.into_iter().chain(own).enumerate() {
+        let public = settings.agents.keys().map(|id| &*id.value).chain([DEFAULT_AGENT]).filter(|_| number > 0);
+        let mut seen: HashMap<_, &str> = public.map(|id| (fold_case(id), id)).collect();
+        for id in ids {
+            if let Some(other) = seen.insert(fold_case(id), id).filter(|other| *other != &*id.value) {
+                findings.push(file.place(id).finding(
+                    Code::NameCollision,
+                    format!("`{}` and `{other}` differ only by letter case", id.value),
+                    "rename one",
+                ));
+            }
+        }
+    }
     for stage in settings.stages.values() {
         for agent in stage.agents.iter().flatten().filter(|agent| !agents.contains(&*agent.value)) {
             findings.push(dangling(settings.place(agent), Code::UnknownName, "agent", agent, agents.iter().copied()));
@@ -133,12 +149,22 @@ fn named_tools(catalog: &Catalog, skill: &SkillSource, header: &Header, findings
     let Some(line) = header.tools_line else { return };
     let place = Place::line(&skill.entry.path, line);
     let names = || catalog.tools.iter().map(|declared| &*declared.tool.name);
+    // `mcp__shop__applyRefund`, `shop.applyRefund` and `apply*` would all leave the tool ungated.
+    let meant = |name: &str| {
+        let bare = name.rsplit("__").next().and_then(|rest| rest.rsplit(['.', '/', ':']).next()).unwrap_or(name);
+        let glob = (is_glob(name) && name != "*").then(|| crate::catalog::rules::glob(name).ok()).flatten();
+        nearly(name, names())
+            .or_else(|| names().find(|tool| *tool == bare || glob.as_ref().is_some_and(|glob| glob.is_match(tool))))
+    };
     let declared = |name: &str| catalog.tools.iter().find(|declared| declared.tool.name == name);
     let (is_ours, loader) = (header.tools.iter().any(|name| declared(name).is_some()), catalog.settings.loader().tool);
     for name in header.tools.iter().filter(|name| ![&loader, READ_FILE, TOOL_SEARCH].contains(&name.as_str())) {
         match declared(name) {
-            None if is_ours || nearly(name, names()).is_some() => {
-                findings.push(dangling(place.clone(), Code::UnknownTool, "tool", name, names()))
+            None if is_ours || meant(name).is_some() => {
+                let mut finding = dangling(place.clone(), Code::UnknownTool, "tool", name, names());
+                finding.hint =
+                    meant(name).map_or(finding.hint, |tool| format!("did you mean `{tool}`? Name each tool exactly"));
+                findings.push(finding);
             }
             Some(tool) if !tool.exists_in(&skill.layer) => {
                 let message = format!("`{name}` is kept for certain tenants, but this skill shows its name to others");

@@ -39,6 +39,8 @@ pub struct Resolved<'a> {
     pub scope: Scope,
     /// The skill that wins each name, sorted by name.
     pub skills: Vec<SkillId>,
+    /// The positions in `skills` that the tenant disables.
+    disabled: FixedBitSet,
     pub profiles: Vec<Profile<'a>>,
 }
 
@@ -80,6 +82,11 @@ impl<'a> Resolver<'a> {
         catalog.tenant(scope).and_then(|tenant| tenant.layer.get(name)).or(catalog.public.get(name)).copied()
     }
 
+    pub fn is_sealed(catalog: &Catalog, name: &str) -> bool {
+        let ignored = &mut Findings::new();
+        checks::catalog(catalog, &[], &Language::new(catalog, ignored), ignored).sealed.contains(name)
+    }
+
     fn universes(&'a self, scope: &Scope) -> (Vec<SkillId>, [Universe<'a>; 2]) {
         let catalog = self.catalog;
         let own = catalog.tenant(scope).into_iter().flat_map(|tenant| &tenant.layer);
@@ -93,12 +100,16 @@ impl<'a> Resolver<'a> {
     pub fn scope(&'a self, scope: &Scope, findings: &mut Findings) -> Resolved<'a> {
         let (catalog, tenant) = (self.catalog, self.catalog.tenant(scope));
         let (skills, mut universes) = self.universes(scope);
-        let mut resolved = Resolved { scope: scope.clone(), skills, profiles: Vec::new() };
+        let mut resolved =
+            Resolved { scope: scope.clone(), skills, disabled: FixedBitSet::new(), profiles: Vec::new() };
         if let Some(tenant) = tenant {
             self.public.check_tenant(catalog, self.headers, tenant, &mut universes[0], findings);
         }
         if !catalog.legible {
             return resolved;
+        }
+        if let Some(own) = tenant.map(|tenant| &tenant.settings) {
+            resolved.disabled = universes[0].expand(&own.disable, own.file(), findings);
         }
         let agents = Agents::new(catalog, tenant, findings);
         let count = agents
@@ -208,6 +219,25 @@ impl<'a> Resolver<'a> {
             }
         }
         reasons
+    }
+}
+
+/// Whether a scope's agents get one of its skills.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Standing {
+    Granted,
+    Disabled,
+    /// No profile has it.
+    Ungranted,
+}
+
+impl Resolved<'_> {
+    pub fn standings(&self) -> impl Iterator<Item = (SkillId, Standing)> {
+        self.skills.iter().enumerate().map(|(at, id)| match self.disabled.contains(at) {
+            true => (*id, Standing::Disabled),
+            false if self.profiles.iter().any(|profile| profile.skills.contains(at)) => (*id, Standing::Granted),
+            false => (*id, Standing::Ungranted),
+        })
     }
 }
 

@@ -8,6 +8,7 @@ use crate::catalog::{Catalog, DeclaredTool, SkillId};
 use crate::compiler::Preview;
 use crate::digest::Digest;
 use crate::error::{Error, Result};
+use crate::format::tools::{READ_FILE, TOOL_SEARCH};
 use crate::format::{bundle, skill_digest};
 use crate::history::Content;
 use crate::names::{Id, Scope, nearest};
@@ -22,8 +23,6 @@ pub struct Question<'a> {
     pub agent: Option<&'a str>,
     pub stage: Option<&'a str>,
     pub roles: &'a [String],
-    /// Whether the preview was numbered by a whole history.
-    pub numbered: bool,
 }
 
 #[derive(Default, Serialize)]
@@ -85,7 +84,7 @@ pub fn explain(preview: &Preview, files: &dyn Files, question: &Question) -> Res
     let winner = Resolver::winner(catalog, &scope, name);
     let tool = catalog.tools.iter().position(|declared| declared.tool.name == name).filter(|_| winner.is_none());
     match (winner, tool) {
-        (Some(id), _) => describe_skill(&mut out, preview, files, id, &scope, question.numbered)?,
+        (Some(id), _) => describe_skill(&mut out, preview, files, id, &scope)?,
         (_, Some(at)) => describe_tool(&mut out, preview, &catalog.tools[at], &scope, question.roles),
         _ => out.notes.push(absence(catalog, name)?),
     }
@@ -110,7 +109,6 @@ fn describe_skill(
     files: &dyn Files,
     id: SkillId,
     scope: &Scope,
-    numbered: bool,
 ) -> Result<()> {
     let catalog = &preview.compiled.catalog;
     let source = &catalog.skills[id];
@@ -121,10 +119,8 @@ fn describe_skill(
         .map(|public| catalog.skills[*public].entry.path.clone());
     (out.layer, out.source) = (Some(source.layer.to_string()), Some(source.entry.path.clone()));
     *if source.is_overlay { &mut out.patches } else { &mut out.shadows } = below;
-    if numbered {
-        out.skill_version =
-            Some(preview.compiled.history.version(scope, &source.name, Content::of(files, catalog, source)?));
-    }
+    out.skill_version =
+        Some(preview.compiled.history.version(scope, &source.name, Content::of(files, catalog, source)?));
     // Read from the source, because a skill that no profile grants is in no manifest.
     let skill = crate::catalog::skill::load(files, source, catalog.base_of(source), &mut Vec::new())?;
     out.digest =
@@ -162,6 +158,11 @@ fn describe_tool(out: &mut Explanation, preview: &Preview, declared: &DeclaredTo
 
 /// Why a scope has nothing of this name. It is an error if no scope has.
 fn absence(catalog: &Catalog, name: &str) -> Result<String> {
+    if [&*catalog.settings.loader().tool, READ_FILE, TOOL_SEARCH].contains(&name) {
+        return Ok(
+            "it is a built-in tool, offered whenever the profile has skills, files or searchable tools for it".into()
+        );
+    }
     let owners: Vec<_> = catalog.skills.iter().filter(|skill| &*skill.name == name).map(|skill| &skill.layer).collect();
     if !owners.is_empty() {
         return Ok(format!(

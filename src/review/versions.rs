@@ -4,11 +4,10 @@ use std::fmt::{self, Display};
 
 use serde::Serialize;
 
-use crate::catalog::{self, Catalog};
 use crate::compiler::Compiler;
-use crate::error::{Error, Result};
-use crate::history::{History, Version};
-use crate::names::{CommitId, Id, Scope, nearest};
+use crate::error::Result;
+use crate::history::{Past, Version};
+use crate::names::{CommitId, Id, Scope};
 
 #[derive(Serialize)]
 pub struct Versions {
@@ -34,38 +33,8 @@ struct Change {
     subject: String,
 }
 
-/// The catalog at `HEAD`, its history, and the scope and name that the user meant.
-pub struct Past {
-    pub catalog: Catalog,
-    pub history: History,
-    pub scope: Scope,
-    pub name: String,
-}
-
-impl Past {
-    pub fn read(compiler: &Compiler, name: &str, tenant: Option<&Id>) -> Result<Self> {
-        let repository = compiler.project.repository()?;
-        let commit = repository.commit("HEAD")?;
-        // Mistakes in the catalog do not change its history.
-        let catalog = catalog::read(&repository.files(&commit)?, &compiler.project.catalog, &mut Vec::new())?;
-        let history = History::read(repository, &commit, &catalog)?;
-        let scope = match tenant.filter(|id| history.tenants.contains(*id)) {
-            Some(id) => Scope::Tenant(id.clone()),
-            None => catalog.scope(tenant)?,
-        };
-        let name = catalog.unalias(name).to_owned();
-        if history.steps(&scope, &name).is_empty() {
-            let known = catalog.skills.iter().filter(|skill| scope.may_read(&skill.layer)).map(|skill| &*skill.name);
-            return Err(Error::not_found(format!("{scope} has never had a skill `{name}`"))
-                .help("only committed skills have versions, and a tenant's own need --tenant")
-                .suggest(nearest(&name, known)));
-        }
-        Ok(Self { catalog, history, scope, name })
-    }
-}
-
 pub fn versions(compiler: &Compiler, name: &str, tenant: Option<&Id>) -> Result<Versions> {
-    let Past { history, scope, name, .. } = Past::read(compiler, name, tenant)?;
+    let Past { history, scope, name } = Past::read(&compiler.project, name, tenant)?;
     let (mut versions, mut changes) = (Vec::new(), Vec::new());
     for step in history.steps(&scope, &name) {
         let (date, subject) = compiler.project.repository()?.describe(step.commit)?;

@@ -76,7 +76,7 @@ impl Profile {
     pub fn fragment(&self, name: &str) -> Result<String> {
         let Some(object) = self.manifest.fragments.get(name) else {
             return Err(Error::not_found(format!("there is no fragment `{}`", name.escape_debug())).help(format!(
-                "this release has {}; `fragments` in catalog.toml chooses them",
+                "`fragments` in catalog.toml chooses them; this release has [{}]",
                 some_of(self.manifest.fragments.keys(), 12)
             )));
         };
@@ -141,6 +141,11 @@ impl Profile {
         let documents = [&self.lock.manifest].into_iter().chain(&self.manifest.base).chain(&self.manifest.tools);
         all.extend(documents.chain(self.manifest.attachments()).cloned());
         crate::store::try_each(store, &all, |object| objects.keep(object)).map(drop)
+    }
+
+    /// All of a skill's files.
+    pub(crate) fn files(&self, entry: &Entry) -> Result<Vec<bundle::File>> {
+        self.objects.files(&*self.objects.snapshot(entry)?)
     }
 
     /// Every skill, hidden ones too, sorted by name.

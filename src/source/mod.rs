@@ -7,7 +7,7 @@ mod worktree;
 use std::fmt::{self, Display};
 
 pub use self::commit::{Change, CommitFiles, Tree};
-pub use self::repository::{Project, Repository};
+pub use self::repository::{Project, Repository, resolve};
 pub use self::worktree::Worktree;
 use crate::error::Result;
 
@@ -19,10 +19,6 @@ impl ContentId {
     /// Whether `hex` is this id, or an abbreviation of it.
     pub fn starts_with(&self, hex: &str) -> bool {
         self.to_string().starts_with(&hex.to_ascii_lowercase())
-    }
-
-    pub fn short(&self) -> String {
-        self.0.to_hex_with_len(12).to_string()
     }
 }
 

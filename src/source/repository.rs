@@ -7,7 +7,7 @@ use gix::ObjectId;
 use gix::objs::{CommitRefIter, Find};
 use gix::odb::pack::cache::lru::StaticLinkedList;
 
-use super::{CommitFiles, Worktree};
+use super::{CommitFiles, ContentId, Kind, Node, Worktree};
 use crate::error::{Error, ErrorKind, Result, causes};
 use crate::names::CommitId;
 
@@ -58,7 +58,7 @@ impl Project {
 }
 
 /// Resolves links in the part of a path that exists. The rest may exist only in a commit.
-fn resolve(path: &Path) -> PathBuf {
+pub fn resolve(path: &Path) -> PathBuf {
     path.components().fold(PathBuf::new(), |mut resolved, part| {
         match part {
             Component::ParentDir => drop(resolved.pop()),
@@ -172,7 +172,7 @@ impl Repository {
             let unknown = Error::not_found(format!("unknown revision `{}`", revision.escape_debug()));
             if self.is_reftable() {
                 Error::refused(format!("cannot look up `{revision}`: the repository keeps its refs in the reftable format"))
-                    .help("pass a full commit id, as in `$(git rev-parse HEAD)`, or run `git refs migrate --ref-format=files`")
+                    .help("run `git refs migrate --ref-format=files`; commands that take a revision also accept `$(git rev-parse HEAD)`")
             } else if self.is_unborn() {
                 Error::refused("the repository has no commits yet").help("commit the catalog first; `skillkiln check` reads the working tree")
             } else if self.is_shallow() {
@@ -193,6 +193,17 @@ impl Repository {
 
     pub fn files(&self, commit: &CommitId) -> Result<CommitFiles<'_>> {
         Ok(CommitFiles::new(self, self.header(object_id(commit)?)?.0))
+    }
+
+    /// The folder or file with this id, in full or abbreviated, as if it were at `path`.
+    pub fn node(&self, id: &str, path: &str) -> Option<Node> {
+        let id = self.with(|git| git.objects.lookup_prefix(gix::hash::Prefix::from_hex(id).ok()?, None).ok()??.ok())?;
+        let kind = match self.with(|git| git.find_header(id).ok())?.kind() {
+            gix::objs::Kind::Tree => Kind::Folder,
+            gix::objs::Kind::Blob => Kind::File { executable: false },
+            _ => return None,
+        };
+        Some(Node { path: path.to_owned(), kind, id: Some(ContentId(id)) })
     }
 
     /// The first-parent history, oldest first.

@@ -80,13 +80,17 @@ pub fn one_line(text: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
-/// Makes text safe to show on a terminal or in a log: no credentials, escape sequences or reordering.
+/// Makes text safe to show on a terminal or in a log: no credentials, escape sequences or reordering, and nothing
+/// that GitHub's runner would take for a workflow command (`::` starting a line, or `##[` anywhere).
 pub fn printable(text: &str) -> String {
     let unsafe_to_show = |c: char| {
         c.is_control() && !matches!(c, '\n' | '\t')
             || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{e0000}'..='\u{e007f}')
     };
-    secrets::redact(text).replace(unsafe_to_show, "\u{fffd}")
+    let text = secrets::redact(text).replace(unsafe_to_show, "\u{fffd}").replace("##[", "## [");
+    let disarm =
+        |line: &str| if line.trim_start().starts_with("::") { line.replacen("::", ": :", 1) } else { line.into() };
+    text.split_inclusive('\n').map(disarm).collect()
 }
 
 /// `1 skill`, `2 skills`.

@@ -9,7 +9,10 @@ use regex::bytes::Regex;
 /// Each pattern has one group: the part that an issuer fills with random characters.
 const SHAPES: &[(&str, &str)] = &[
     ("an AWS access key", r"A[KS]IA([A-Z0-9]{16})\b"),
-    ("an AWS secret key", r#"(?:secret_access_key|SECRET_ACCESS_KEY)["']?\s{0,4}[=:]\s{0,4}["']?([A-Za-z0-9/+]{40})"#),
+    (
+        "an AWS secret key",
+        r#"(?:secret_access_key|SECRET_ACCESS_KEY|SecretAccessKey)["']?\s{0,4}[=:]\s{0,4}["']?([A-Za-z0-9/+]{40})"#,
+    ),
     ("an Alibaba Cloud access key", r"LTAI([A-Za-z0-9]{16,20})\b"),
     ("a GitHub token", r"gh[pousr]_([A-Za-z0-9]{36,255})"),
     ("a GitHub token", r"github_pat_([A-Za-z0-9_]{70,255})"),
@@ -27,7 +30,7 @@ const SHAPES: &[(&str, &str)] = &[
 
 /// Where a shape may start. Scanning for literals first keeps the lint far cheaper than reading the file.
 static STARTS: LazyLock<Regex> = LazyLock::new(|| {
-    let starts = r"A[KS]IA|secret_access_key|SECRET_ACCESS_KEY|LTAI|gh[pousr]_|github_pat_|glpat-|xox|hooks\.slack|[sr]k_live_|sk-|AIza|npm_|hf_|PRIVATE KEY-";
+    let starts = r"A[KS]IA|secret_access_key|SECRET_ACCESS_KEY|SecretAccessKey|LTAI|gh[pousr]_|github_pat_|glpat-|xox|hooks\.slack|[sr]k_live_|sk-|AIza|npm_|hf_|PRIVATE KEY-";
     Regex::new(starts).expect("a fixed pattern")
 });
 

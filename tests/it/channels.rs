@@ -8,7 +8,10 @@ use crate::support::{Repo, Run, names, tree};
 
 fn started() -> (Repo, String) {
     let repo = Repo::new();
-    repo.public("plan", "shared").tenant("a", "plan", "a1").tenant("b", "plan", "b1").tenant_settings("b", "discovery = true");
+    repo.public("plan", "shared")
+        .tenant("a", "plan", "a1")
+        .tenant("b", "plan", "b1")
+        .tenant_settings("b", "discovery = true");
     let commit = repo.release();
     (repo, commit)
 }
@@ -28,14 +31,24 @@ fn one_tenant_rolls_back_past_unrelated_commits_and_stays_held() {
         repo.run("rollback --channel stable --tenant b").says(0, "held");
         assert_eq!(repo.load("plan --tenant b"), (1, "b1".into()));
     }
-    let changed: Vec<_> = tree(&repo.path("dist/v1")).into_iter().filter(|(path, bytes)| before.get(path) != Some(bytes)).map(|(path, _)| path).collect();
-    assert_eq!(changed, ["tenants/b/channels/stable.json", "tenants/b/channels/stable/.well-known/agent-skills/index.json"]);
+    let changed: Vec<_> = tree(&repo.path("dist/v1"))
+        .into_iter()
+        .filter(|(path, bytes)| before.get(path) != Some(bytes))
+        .map(|(path, _)| path)
+        .collect();
+    assert_eq!(
+        changed,
+        ["tenants/b/channels/stable.json", "tenants/b/channels/stable/.well-known/agent-skills/index.json"]
+    );
 
     let head = repo.tenant("b", "plan", "b3").commit();
     repo.run("build --channel stable").says(0, "held at").says(0, "tenants/b");
     assert_eq!((repo.load("plan --tenant b").1, &repo.pointer("tenants/a")["commit"]), ("b1".into(), &json!(head)));
     let status = repo.run("status").ok();
-    assert!(status.lines().any(|line| line.contains("tenants/b") && line.ends_with("held")) && !status.contains("About plan"));
+    assert!(
+        status.lines().any(|line| line.contains("tenants/b") && line.ends_with("held"))
+            && !status.contains("About plan")
+    );
 
     repo.run(&format!("promote {} --channel stable --resume", &head[..7])).ok();
     assert_eq!((repo.load("plan --tenant b").1, &repo.pointer("tenants/b")["held"]), ("b3".into(), &json!(false)));
@@ -57,7 +70,10 @@ fn a_canary_moves_alone_and_a_repeated_move_writes_nothing() {
 
     repo.run(&format!("rollback --channel stable --to {first}")).says(0, "has no such tenant: tenants/new");
     let pointer = repo.pointer("tenants/a");
-    assert_eq!((&pointer["sequence"], &pointer["previous"], &pointer["held"]), (&json!(3), &json!([second, first]), &json!(true)));
+    assert_eq!(
+        (&pointer["sequence"], &pointer["previous"], &pointer["held"]),
+        (&json!(3), &json!([second, first]), &json!(true))
+    );
     assert_eq!(repo.load("plan --tenant new").1, "n");
     repo.run("rollback --channel stable").fails(2, "--to");
     repo.run("rollback --channel stable --tenant new").fails(1, "no other content");
@@ -90,7 +106,8 @@ fn a_slow_job_cannot_undo_a_newer_one() {
 fn an_incomplete_or_foreign_release_is_not_promoted_or_finished() {
     let (repo, _) = started();
     let commit = repo.tenant("a", "plan", "a2").commit();
-    let (before, promote, release) = (repo.objects(), format!("promote {commit} --channel stable"), format!("dist/v1/releases/{commit}.json"));
+    let (before, promote, release) =
+        (repo.objects(), format!("promote {commit} --channel stable"), format!("dist/v1/releases/{commit}.json"));
     repo.run("build").ok();
     let bundle = repo.objects().into_iter().find(|path| path.ends_with(".tar.gz") && !before.contains(path)).unwrap();
     repo.remove(&format!("dist/v1/{bundle}")).run(&promote).fails(1, "is missing");
@@ -98,7 +115,9 @@ fn an_incomplete_or_foreign_release_is_not_promoted_or_finished() {
     repo.edit(&release, "skillkiln ", "older ").run("build").says(0, "Kept");
     assert!(!repo.objects().contains(&bundle));
     repo.remove(&release).run(&promote).fails(1, "no complete release");
-    repo.edit(&format!("dist/v1/public/commits/{commit}.json"), "skillkiln ", "older ").run("build").fails(1, "did not finish");
+    repo.edit(&format!("dist/v1/public/commits/{commit}.json"), "skillkiln ", "older ")
+        .run("build")
+        .fails(1, "did not finish");
     assert_eq!(repo.load("plan --tenant a").1, "a1");
 }
 
@@ -107,8 +126,16 @@ fn racing_publishers_lose_no_update() {
     let (repo, _) = started();
     let commits: Vec<_> = (0..6).map(|number| repo.tenant("b", "plan", &format!("race {number}")).commit()).collect();
     let race = |command: &str| -> Vec<Run> {
-        let start = |commit| repo.command(&format!("{command} {commit}")).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
-        commits.iter().map(start).collect::<Vec<_>>().into_iter().map(|child| child.wait_with_output().unwrap().into()).collect()
+        let start = |commit| {
+            repo.command(&format!("{command} {commit}")).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
+        };
+        commits
+            .iter()
+            .map(start)
+            .collect::<Vec<_>>()
+            .into_iter()
+            .map(|child| child.wait_with_output().unwrap().into())
+            .collect()
     };
     assert!(race("build --channel other").iter().all(|run| run.code == 0 || run.stderr.contains("does not descend")));
     assert_eq!(repo.load("plan --tenant b --channel other").1, "race 5");
@@ -116,7 +143,10 @@ fn racing_publishers_lose_no_update() {
     race("promote --channel stable").into_iter().for_each(|run| _ = run.ok());
     let pointer = repo.pointer("tenants/b");
     let passed = pointer["previous"].as_array().unwrap().iter().chain([&pointer["commit"]]);
-    assert_eq!((&pointer["sequence"], passed.filter(|commit| commits.iter().any(|ours| *commit == ours)).count()), (&json!(7), 6));
+    assert_eq!(
+        (&pointer["sequence"], passed.filter(|commit| commits.iter().any(|ours| *commit == ours)).count()),
+        (&json!(7), 6)
+    );
     assert!(!repo.run("verify").says(0, "Verified").stderr.contains("note"));
 }
 
@@ -124,7 +154,12 @@ fn racing_publishers_lose_no_update() {
 fn a_killed_publisher_leaves_readers_whole() {
     let (repo, mut rng) = (started().0, fastrand::Rng::with_seed(4));
     let tenants = ["a", "b", "c", "d", "e", "f"];
-    let write = |round: usize| tenants.iter().fold(&repo, |repo, id| repo.tenant(id, "plan", &round.to_string()).tenant(id, "more", &round.to_string())).commit();
+    let write = |round: usize| {
+        tenants
+            .iter()
+            .fold(&repo, |repo, id| repo.tenant(id, "plan", &round.to_string()).tenant(id, "more", &round.to_string()))
+            .commit()
+    };
     write(0);
     // The moments are spread over however long a whole run takes here.
     let started = std::time::Instant::now();
@@ -132,7 +167,11 @@ fn a_killed_publisher_leaves_readers_whole() {
     let whole = started.elapsed();
     for round in 1..=12 {
         let commit = write(round);
-        let command = if round % 3 == 0 { repo.run("build").ok() + &format!("promote {commit} --channel stable") } else { "build --channel stable".into() };
+        let command = if round % 3 == 0 {
+            repo.run("build").ok() + &format!("promote {commit} --channel stable")
+        } else {
+            "build --channel stable".into()
+        };
         let mut child = repo.command(&command).stderr(Stdio::null()).spawn().unwrap();
         std::thread::sleep(whole.mul_f64(rng.f64()));
         child.kill().and_then(|()| child.wait()).unwrap();

@@ -92,12 +92,20 @@ fn the_token_goes_to_the_site_alone() {
     let (repo, origin) = served();
     let (elsewhere, root) = (Server::files(repo.path("dist")), repo.path("dist"));
     let target = elsewhere.url.clone();
-    origin.answer(move |request, stream| reply(stream, 302, &format!("location: {target}/hop{}\r\n", request.path), ""));
+    origin
+        .answer(move |request, stream| reply(stream, 302, &format!("location: {target}/hop{}\r\n", request.path), ""));
     elsewhere.answer(move |request, stream| match request.path.strip_prefix("/hop") {
         Some(path) => reply(stream, 307, &format!("location: {path}\r\n"), ""),
         None => send_file(&root, request, stream),
     });
-    let load = |name| Run::from(repo.command(&format!("load {name} --site {}", origin.url)).env("SKILLKILN_TOKEN", "s3cret").output().unwrap());
+    let load = |name| {
+        Run::from(
+            repo.command(&format!("load {name} --site {}", origin.url))
+                .env("SKILLKILN_TOKEN", "s3cret")
+                .output()
+                .unwrap(),
+        )
+    };
     load("plan").ok();
     assert!(origin.requests().iter().all(|request| request.headers["authorization"] == "Bearer s3cret"));
     assert!(elsewhere.requests().iter().all(|request| !request.headers.contains_key("authorization")));

@@ -175,3 +175,40 @@ fn a_hidden_skill_is_neither_listed_nor_loaded() {
     repo.run("load manual").fails(1, "unknown skill");
     assert_eq!(repo.manifest("public", "default")["skills"][0]["hidden"], true);
 }
+
+#[test]
+fn nothing_that_was_meant_to_apply_is_passed_over_in_silence() {
+    let cases = [
+        ("tenants/a/plan.overlay.md", "<!-- append -->", "error[misplaced-override]"),
+        ("tenants/a/plan.markdown", "x", "error[misplaced-override]"),
+        ("tenants/a/old.md", "x", "error[misplaced-override]"),
+        ("tenants/a/drafts/v2.md", &skill("plan", "x"), "error[misplaced-override]"),
+        ("tenants/a/plan/SKILL.md", &skill("plan", "<!-- replace: ## Steps -->"), "error[misplaced-override]"),
+        ("tenants/a/OVERLAY.md", "", "error[invalid-overlay]"),
+        ("public/tenants/a/own/SKILL.md", &skill("own", "x"), "error[tenant-in-public]"),
+        ("tenants/a/a.toml", "", "warning[skipped-file]"),
+        ("public/catalog.toml", "", "warning[skipped-file]"),
+        ("tools/shop.yaml", "", "warning[skipped-file]"),
+        ("templates/fragments/prompt.xml.j2", "", "warning[skipped-file]"),
+        ("catalog.toml", "ignore = [\"catalog/public/x\"]", "warning[skipped-file]"),
+        ("catalog.toml", "[agents.s]\n[agents.S]", "error[name-collision]"),
+    ];
+    for (path, text, expected) in cases {
+        let repo = Repo::new();
+        let findings = repo
+            .public("plan", "x")
+            .settings("[aliases]\nold = \"plan\"")
+            .write(&format!("catalog/{path}"), text)
+            .findings("");
+        assert!(
+            !findings.is_empty() && findings.iter().all(|found| found.starts_with(expected)),
+            "{path}: {findings:?}"
+        );
+    }
+    let lone = Repo::new();
+    assert!(
+        lone.write("catalog/public/SKILL.md", skill("plan", "x"))
+            .findings("")
+            .contains(&"error[no-skills] catalog".into())
+    );
+}

@@ -3,16 +3,18 @@
 mod server;
 mod support;
 
+mod authoring;
 mod bad_input;
 mod channels;
 mod example;
-mod http;
-mod pull;
-mod trust;
 mod grants;
+mod http;
 mod layout;
 mod lints;
 mod properties;
+mod pull;
+mod review;
 mod site;
 mod tools;
+mod trust;
 mod versions;

@@ -6,8 +6,12 @@ const PULL: &str = "pull --out out";
 
 fn pulled() -> Repo {
     let repo = Repo::new();
-    repo.public("plan", "one").public("gone", "x").write("catalog/public/plan/bin/run.sh", "exit").executable("catalog/public/plan/bin/run.sh");
-    repo.write("catalog/public/manual.md", "---\nname: manual\ndescription: d\ndisable-model-invocation: true\n---\n").release();
+    repo.public("plan", "one")
+        .public("gone", "x")
+        .write("catalog/public/plan/bin/run.sh", "exit")
+        .executable("catalog/public/plan/bin/run.sh");
+    repo.write("catalog/public/manual.md", "---\nname: manual\ndescription: d\ndisable-model-invocation: true\n---\n")
+        .release();
     repo.write("out/mine/SKILL.md", "the user's").run(PULL).ok();
     repo
 }
@@ -19,7 +23,10 @@ fn pull_installs_updates_and_removes_only_its_own() {
     assert_ne!(std::os::unix::fs::MetadataExt::mode(&repo.path("out/plan/bin/run.sh").metadata().unwrap()) & 0o100, 0);
     repo.remove("catalog/public/gone").remove("catalog/public/plan/bin").public("plan", "two").release();
     repo.run(PULL).says(0, "1 skill installed, 1 removed, 1 unchanged");
-    assert_eq!(Vec::from_iter(tree(&repo.path("out")).into_keys()), ["manual/SKILL.md", "mine/SKILL.md", "plan/SKILL.md", "skillkiln.lock"]);
+    assert_eq!(
+        Vec::from_iter(tree(&repo.path("out")).into_keys()),
+        ["manual/SKILL.md", "mine/SKILL.md", "plan/SKILL.md", "skillkiln.lock"]
+    );
     assert_eq!(repo.read("out/plan/SKILL.md"), skill("plan", "two"));
 }
 
@@ -57,7 +64,8 @@ fn an_interrupted_pull_is_finished_without_force() {
     repo.public("plan", "two").public("gone", "two").release();
     repo.run(PULL).ok();
     // As if it had stopped after swapping `plan` in, and before `gone`.
-    record["incoming"] = serde_json::from_str::<serde_json::Value>(&repo.read("out/skillkiln.lock")).unwrap()["skills"].clone();
+    record["incoming"] =
+        serde_json::from_str::<serde_json::Value>(&repo.read("out/skillkiln.lock")).unwrap()["skills"].clone();
     repo.write("out/skillkiln.lock", record.to_string()).write("out/gone/SKILL.md", skill("gone", "x"));
     repo.run("pull --out out --check").fails(1, "did not finish");
     repo.run(PULL).says(0, "1 skill installed");

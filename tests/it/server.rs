@@ -23,14 +23,18 @@ pub struct Server {
 }
 
 pub fn reply(stream: &mut TcpStream, status: u16, headers: &str, body: impl AsRef<[u8]>) {
-    let head = format!("HTTP/1.1 {status} X\r\nconnection: close\r\ncontent-length: {}\r\n{headers}\r\n", body.as_ref().len());
+    let head =
+        format!("HTTP/1.1 {status} X\r\nconnection: close\r\ncontent-length: {}\r\n{headers}\r\n", body.as_ref().len());
     stream.write_all(&[head.as_bytes(), body.as_ref()].concat()).ok();
 }
 
 /// Answers as a static host does, with ETags.
 pub fn send_file(root: &Path, request: &Request, stream: &mut TcpStream) {
     let Ok(bytes) = std::fs::read(root.join(&request.path[1..])) else { return reply(stream, 404, "", "") };
-    let etag = format!("\"{}\"", std::hash::BuildHasher::hash_one(&std::hash::BuildHasherDefault::<std::hash::DefaultHasher>::default(), &bytes));
+    let etag = format!(
+        "\"{}\"",
+        std::hash::BuildHasher::hash_one(&std::hash::BuildHasherDefault::<std::hash::DefaultHasher>::default(), &bytes)
+    );
     match request.headers.get("if-none-match") {
         Some(known) if *known == etag => reply(stream, 304, "", ""),
         _ => reply(stream, 200, &format!("etag: {etag}\r\n"), bytes),
@@ -77,6 +81,9 @@ fn read(stream: &TcpStream) -> Option<Request> {
     let header = |line: String| line.split_once(": ").map(|(name, value)| (name.to_lowercase(), value.to_owned()));
     let headers: HashMap<_, _> = head.filter_map(header).collect();
     let mut body = String::new();
-    reader.take(headers.get("content-length").map_or(0, |length| length.parse().unwrap())).read_to_string(&mut body).ok()?;
+    reader
+        .take(headers.get("content-length").map_or(0, |length| length.parse().unwrap()))
+        .read_to_string(&mut body)
+        .ok()?;
     Some(Request { path, headers, body })
 }

@@ -94,7 +94,8 @@ fn the_loader_can_be_renamed_and_carry_the_listing() {
 #[test]
 fn a_model_is_not_offered_arguments_that_say_who_is_calling() {
     let repo = shop();
-    let schema = json!({"properties": {"tenant_id": {}, "userId": {}}, "required": ["tenant_id", "userId"]});
+    let nested = json!({"properties": {"tenantId": {}, "user": {}}});
+    let schema = json!({"properties": {"tenant_id": {}, "userId": nested}, "required": ["tenant_id", "userId"]});
     repo.write(
         "catalog/tools/users.json",
         json!({"result": {"tools": [{"name": "getUser", "inputSchema": schema}]}}).to_string(),
@@ -104,7 +105,7 @@ fn a_model_is_not_offered_arguments_that_say_who_is_calling() {
     let tools: Value = repo.run("prompt --fragment tools.anthropic.json").json();
     assert_eq!(
         tools[2]["input_schema"],
-        json!({"properties": {"userId": {}}, "required": ["userId"], "type": "object"})
+        json!({"properties": {"userId": {"properties": {"user": {}}}}, "required": ["userId"], "type": "object"})
     );
 }
 
@@ -131,4 +132,18 @@ fn slips_in_tool_names_are_errors_but_other_uses_of_the_key_are_not() {
     ];
     assert_eq!(repo.findings(""), expected);
     repo.write("catalog/tools/x.json", "{\"error\": {}}").run("check").says(1, "holds an error reply");
+}
+
+#[test]
+fn every_way_of_naming_a_tool_gates_it_or_is_an_error() {
+    let repo = shop();
+    let name =
+        |tools: &str| repo.write("catalog/public/a.md", format!("---\nname: a\ndescription: d\ntools: {tools}\n---\n"));
+    for gating in ["\n  - name: getTime", "{getTime: true, searchFaq: false}"] {
+        assert_eq!(first(name(gating), "--worktree"), "load_skill searchFaq");
+    }
+    for slip in ["[mcp__shop__getTime]", "[shop.getTime]", "[\"get*\"]"] {
+        name(slip).run("check").says(1, "did you mean `getTime`?");
+    }
+    name("[]").settings("[tools.refund]\nroles = [\"lead\"]").run("check").says(1, "did you mean `applyRefund`?");
 }

@@ -28,11 +28,14 @@ fn signed() -> (Repo, String) {
 fn damage_to_any_object_is_refused_by_readers_and_found_by_verify() {
     let (repo, _) = signed();
     let read_everything = || -> skillkiln::Result<()> {
-        let site = skillkiln::Site::options().trust(&repo.read("out/old.pub"))?.open(repo.path("dist").to_str().unwrap())?;
+        let site =
+            skillkiln::Site::options().trust(&repo.read("out/old.pub"))?.open(repo.path("dist").to_str().unwrap())?;
         for reader in [site.reader(), site.reader().tenant("b"), site.reader().tenant("c")] {
             let profile = reader.profile()?;
             ["plan", "other"].iter().try_for_each(|name| profile.file(name, "SKILL.md").map(drop))?;
-            ["prompt.xml", "tools.openai.json", "tools.anthropic.json"].iter().try_for_each(|name| profile.fragment(name).map(drop))?;
+            ["prompt.xml", "tools.openai.json", "tools.anthropic.json"]
+                .iter()
+                .try_for_each(|name| profile.fragment(name).map(drop))?;
         }
         Ok(())
     };
@@ -57,8 +60,13 @@ fn forged_pointers_are_refused_and_found() {
     let (repo, _) = signed();
     let (sound, theirs) = (repo.read(POINTER), repo.read("dist/v1/tenants/c/channels/stable.json"));
     let unsigned = format!("{},\"signatures\":[]}}", sound.split(",\"signatures\"").next().unwrap());
-    let redirected = sound.replace(repo.pointer("tenants/b")["index"].as_str().unwrap(), repo.pointer("public")["index"].as_str().unwrap());
-    for (forged, problem) in [(theirs, "belongs at another path"), (unsigned, "is not signed"), (redirected, "no valid signature")] {
+    let redirected = sound.replace(
+        repo.pointer("tenants/b")["index"].as_str().unwrap(),
+        repo.pointer("public")["index"].as_str().unwrap(),
+    );
+    for (forged, problem) in
+        [(theirs, "belongs at another path"), (unsigned, "is not signed"), (redirected, "no valid signature")]
+    {
         repo.write(POINTER, forged);
         repo.run("load plan --tenant b --trust out/old.pub").fails(1, problem);
         repo.run("verify --trust out/old.pub").fails(1, problem);
@@ -102,7 +110,8 @@ fn a_lock_cannot_be_edited_to_reach_other_text() {
     let (repo, _) = signed();
     repo.run("lock --tenant b --out out/job.lock --trust out/old.pub").ok();
     repo.run("load plan --lock out/job.lock --tenant c").fails(1, "the lock is for");
-    let manifest = |scope| repo.follow(&repo.pointer(scope)["index"])["profiles"]["default"].as_str().unwrap().to_owned();
+    let manifest =
+        |scope| repo.follow(&repo.pointer(scope)["index"])["profiles"]["default"].as_str().unwrap().to_owned();
     repo.edit("out/job.lock", &manifest("tenants/b"), &manifest("public"));
     repo.run("load plan --lock out/job.lock --trust out/old.pub").fails(1, "not its profile's");
     repo.edit("out/job.lock", &manifest("public"), &manifest("tenants/c"));

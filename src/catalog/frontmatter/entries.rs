@@ -81,10 +81,16 @@ pub fn key_text(key: &str) -> String {
 }
 
 impl Entry<'_> {
-    pub fn is_cut(&self, yaml: &str) -> bool {
+    pub fn cut(&self, yaml: &str) -> Option<&'static str> {
         let value = yaml[self.value..self.span.end].trim_start();
         let cut = |line: &str| is_content(line) && (line.contains(" #") || line.contains("\t#"));
-        !value.starts_with(['"', '\'', '|', '>']) && value.lines().any(cut)
+        let first = value.split_whitespace().next()?;
+        match first.split_at_checked(1) {
+            Some(("\"" | "'" | "|" | ">", _)) => None,
+            Some(("!", tag)) if !tag.starts_with('!') => Some("a leading `!` starts a YAML tag"),
+            Some(("&", anchor)) if !yaml.contains(&format!("*{anchor}")) => Some("a leading `&` starts a YAML anchor"),
+            _ => value.lines().any(cut).then_some("` #` starts a YAML comment"),
+        }
     }
 
     /// The value as text, and what is wrong with it unquoted, if text is all that it can be.

@@ -176,7 +176,7 @@ impl Frontmatter<'_> {
         let top = self.at(1);
         match problem {
             Problem::Syntax { line, cause } => {
-                let hint = "write each field as `key: value`, indent with spaces, and put text with punctuation in double quotes";
+                let hint = "write each field as `key: value` with an ASCII colon and a space, indent further lines, and quote text with punctuation";
                 self.at(line).finding(Code::InvalidYaml, format!("the frontmatter is not valid YAML: {cause}"), hint)
             }
             Problem::NotAMap => top.finding(
@@ -230,9 +230,9 @@ impl Frontmatter<'_> {
             .map_or(0, |entry| entry.line))
     }
 
-    /// Whether YAML reads part of a key's line as a comment, where the author may have meant text.
-    pub fn is_cut(&self, key: &str) -> bool {
-        entries(&self.yaml).iter().any(|entry| entry.key == key && entry.is_cut(&self.yaml))
+    /// Why YAML drops part of a key's value, where the author may have meant text.
+    pub fn cut(&self, key: &str) -> Option<&'static str> {
+        entries(&self.yaml).iter().find(|entry| entry.key == key)?.cut(&self.yaml)
     }
 
     /// The YAML of one top-level key, as written.

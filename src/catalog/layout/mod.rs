@@ -1,17 +1,19 @@
 //! Finding the layers and the skills in them.
 
+mod strays;
+
 use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, HashMap};
 
 use rayon::prelude::*;
 
 use super::rules::{self, Globs, OVERLAY_FILE};
-use super::{frontmatter, read};
+use super::{Catalog, read};
 use crate::diagnostic::{Code, Findings, Place};
 use crate::error::Result;
+use crate::limits;
 use crate::names::{Id, Scope, SkillName, fold_case, fold_name};
-use crate::source::{Files, Kind, Node};
-use crate::{limits, text};
+use crate::source::{Files, Node};
 
 /// A position in [`Catalog::skills`](super::Catalog::skills).
 pub type SkillId = usize;
@@ -29,6 +31,20 @@ pub struct SkillSource {
 }
 
 impl SkillSource {
+    /// The skill at a folder or file, such as one from the history.
+    pub fn at(files: &dyn Files, name: &SkillName, layer: &Scope, node: &Node) -> Result<Option<Self>> {
+        let entries = if node.is_folder() { files.list(node)? } else { Vec::new() };
+        let entry =
+            if node.is_folder() { rules::entry_file(&entries, *layer != Scope::Public) } else { Some((node, false)) };
+        Ok(entry.map(|(entry, is_overlay)| Self {
+            name: name.clone(),
+            layer: layer.clone(),
+            node: node.clone(),
+            entry: entry.clone(),
+            is_overlay,
+        }))
+    }
+
     pub fn place(&self) -> Place {
         Place::file(&self.entry.path)
     }
@@ -68,7 +84,14 @@ struct Found {
 }
 
 impl Layout {
-    pub fn read(files: &dyn Files, root: &Node, top: &[Node], ignore: &Globs, findings: &mut Findings) -> Result<Self> {
+    pub fn read(
+        files: &dyn Files,
+        root: &Node,
+        top: &[Node],
+        catalog: &Catalog,
+        findings: &mut Findings,
+    ) -> Result<Self> {
+        let ignore = &catalog.ignore;
         let (flat, layout, public_names) = (rules::is_flat(top.iter()), Layout::default(), HashMap::new());
         let mut walk = Walk { files, catalog: &root.path, flat, ignore, findings, visited: 0, layout, public_names };
         if flat {
@@ -79,7 +102,9 @@ impl Layout {
         let named = |name: &str| top.iter().find(|node| node.name() == name && node.is_folder());
         if let Some(public) = named("public") {
             walk.layout.public = walk.layer(&Scope::Public, &files.list(public)?)?;
-            walk.public_names = walk.layout.public.keys().map(|name| (fold_name(name), name.clone())).collect();
+            let aliases = catalog.settings.aliases.iter().map(|(alias, target)| (&alias.value, &target.value));
+            let names = aliases.chain(walk.layout.public.keys().map(|name| (name, name)));
+            walk.public_names = names.map(|(called, name)| (fold_name(called), name.clone())).collect();
         }
         let mut outside: Vec<_> =
             top.iter().filter(|node| ![named("public"), named("tenants")].contains(&Some(node))).cloned().collect();
@@ -211,7 +236,14 @@ impl Walk<'_> {
         let mut found = self.below(entries, *scope != Scope::Public)?;
         let mut strays = std::mem::take(&mut found.strays);
         for node in entries.iter().filter(|node| !node.is_folder() && !self.ignores(node)).collect::<Vec<_>>() {
-            if rules::entry_file(std::slice::from_ref(node), false).is_some() {
+            if node.name() == OVERLAY_FILE {
+                self.report(
+                    node,
+                    Code::InvalidOverlay,
+                    "this overlay is directly in the layer, so it patches nothing",
+                    "move it to tenants/<id>/<skill>/",
+                );
+            } else if rules::entry_file(std::slice::from_ref(node), false).is_some() {
                 let message = format!("`{}` is directly in the layer, so it has no name and is skipped", node.name());
                 self.report(node, Code::SkippedFile, message, "move it into a folder named after the skill");
             } else if self.is_single_file_skill(node)? {
@@ -237,6 +269,16 @@ impl Walk<'_> {
             let message = format!("{OVERLAY_FILE} is in the public layer, where it has nothing to patch");
             self.report(&entry, Code::InvalidOverlay, message, "move it to tenants/<id>/<skill>/");
             return Ok(());
+        }
+        let mut categories = node.below(self.catalog).rsplit('/').skip(2);
+        if *scope == Scope::Public && categories.any(|folder| matches!(&*fold_case(folder), "tenant" | "tenants")) {
+            let hint = format!("a tenant's skills belong in {}/<id>/", crate::source::join(self.catalog, "tenants"));
+            self.report(
+                &entry,
+                Code::TenantInPublic,
+                "this looks like a tenant's skill, but it is public, so everyone would get it",
+                hint,
+            );
         }
         match rules::skill_name(&node).unwrap_or_default().parse::<SkillName>().map(|name| layer.entry(name)) {
             Err(why) => self.report(
@@ -272,73 +314,5 @@ impl Walk<'_> {
             }
         }
         Ok(())
-    }
-
-    /// Looks at something in a layer that is no part of a skill, in case it was meant to be.
-    fn stray(&mut self, scope: &Scope, node: &Node, found: &Found) -> Result<()> {
-        if read::refuse_link(node, self.findings) {
-            return Ok(());
-        }
-        // `plan.md.txt` is what some editors make of `plan.md`.
-        let meant = rules::skill_name(node).or_else(|| rules::strip_suffix(node.name(), ".md.txt"));
-        let shadowed =
-            meant.and_then(|name| self.public_names.get(&fold_name(name))).filter(|_| *scope != Scope::Public);
-        let is_category = || found.skills.iter().any(|(skill, ..)| skill.path.starts_with(&format!("{}/", node.path)));
-        if let Some(name) = shadowed
-            .filter(|_| !is_category() && !self.ignore.covers(&format!("{}/SKILL.md", node.below(self.catalog))))
-        {
-            let message = format!(
-                "this is named like the public skill `{name}`, but is no skill, so the tenant would get the public text"
-            );
-            let hint =
-                format!("an override is `{name}/SKILL.md` with frontmatter, and a patch is `{name}/{OVERLAY_FILE}`");
-            self.report(node, Code::MisplacedOverride, message, hint);
-        } else if !self.flat
-            && (node.name().to_ascii_lowercase().starts_with("skill.md.") || self.reads_like_a_skill(node)?)
-        {
-            let hint = "a skill is <name>/SKILL.md, or <name>.md directly in the layer";
-            self.report(node, Code::SkippedFile, "this looks like a skill, but is skipped", hint);
-        }
-        Ok(())
-    }
-
-    /// A Markdown file's text, or as much as can be made of it. One too large to read is taken for a skill, and refused.
-    fn peek(&self, node: &Node) -> Result<Option<String>> {
-        if !node.is_file() || rules::skill_name(node).is_none() {
-            return Ok(None);
-        }
-        if self.files.size(node)? > limits::FILE_BYTES {
-            return Ok(Some("---\ndescription:".into()));
-        }
-        let bytes = self.files.read(node)?;
-        Ok(Some(
-            text::decode(&bytes)
-                .map_or_else(|_| String::from_utf8_lossy(&bytes).replace(['\0', '\r', '\u{fffd}'], ""), String::from),
-        ))
-    }
-
-    fn reads_like_a_skill(&self, node: &Node) -> Result<bool> {
-        Ok(self.peek(node)?.is_some_and(|text| frontmatter::mentions(&text, "description")))
-    }
-
-    fn is_single_file_skill(&self, node: &Node) -> Result<bool> {
-        // Site generators put frontmatter on these.
-        let stem = fold_case(rules::skill_name(node).unwrap_or_default());
-        let is_page = matches!(&*stem, "readme" | "changelog" | "contributing" | "index" | "license");
-        Ok(self.peek(node)?.is_some_and(|text| {
-            let is_pointer = text.starts_with("version https://git-lfs");
-            frontmatter::mentions(&text, "name")
-                || !is_page && (text.starts_with("---") || is_pointer || frontmatter::mentions(&text, "description"))
-        }))
-    }
-
-    /// `CLAUDE.md -> AGENTS.md` is common at the root of a skills repository, and is no skill.
-    fn links_to_a_readme(&self, node: &Node, siblings: &[Node]) -> Result<bool> {
-        if !self.flat || node.kind != Kind::Symlink {
-            return Ok(false);
-        }
-        let target = self.files.read(node)?;
-        let sibling = siblings.iter().find(|sibling| sibling.is_file() && sibling.name().as_bytes() == target);
-        sibling.map_or(Ok(false), |sibling| Ok(!self.is_single_file_skill(sibling)?))
     }
 }

@@ -1,15 +1,16 @@
 //! Commits → version numbers. Only trees are read, and only those that changed.
 
+mod walk;
+
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use rayon::prelude::*;
 
-use crate::catalog::rules::{self, Globs};
-use crate::catalog::{Catalog, SkillSource};
-use crate::error::Result;
-use crate::limits;
-use crate::names::{CommitId, Id, Scope};
-use crate::source::{Change, CommitFiles, ContentId, Files, Node, Repository, Tree};
+use self::walk::{Event, Walk};
+use crate::catalog::{self, Catalog, SkillSource};
+use crate::error::{Error, Result};
+use crate::names::{CommitId, Id, Scope, nearest};
+use crate::source::{CommitFiles, ContentId, Files, Node, Project, Repository};
 
 /// What a scope resolves a name to: a skill's git id, and for an overlay also its base's.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -70,14 +71,7 @@ impl History {
         // Each stretch is walked in order, so that the trees of one commit serve as the old ones of the next.
         let stretch = commits.len().div_ceil(rayon::current_num_threads() * 2).max(64);
         let walk = |(number, stretch_of): (usize, &[(CommitId, CommitFiles)])| -> Result<Vec<Vec<Event>>> {
-            let mut walk = Walk {
-                files: stretch_of[0].1,
-                catalog: &catalog.folder,
-                ignore: &catalog.ignore,
-                recent: HashMap::new(),
-                events: Vec::new(),
-                visited: 0,
-            };
+            let mut walk = Walk::new(stretch_of[0].1, catalog);
             let mut before = (number * stretch).checked_sub(1).map(|at| commits[at].1.root());
             stretch_of.iter().map(|(_, files)| walk.commit(before.replace(files.root()), files.root())).collect()
         };
@@ -153,129 +147,31 @@ impl History {
     }
 }
 
-enum Event {
-    Tenant(Id),
-    Skill { layer: Scope, name: String, sighting: Sighting, arrives: bool },
+/// The history up to `HEAD`, and the scope and name that the user meant.
+pub struct Past {
+    pub history: History,
+    pub scope: Scope,
+    pub name: String,
 }
 
-/// Compares one commit's catalog with the one before.
-struct Walk<'a> {
-    files: CommitFiles<'a>,
-    catalog: &'a str,
-    ignore: &'a Globs,
-    /// The last tree read at each path.
-    recent: HashMap<String, Tree>,
-    events: Vec<Event>,
-    visited: usize,
-}
-
-impl Walk<'_> {
-    fn commit(&mut self, old: Option<Node>, new: Node) -> Result<Vec<Event>> {
-        self.visited = 0;
-        let mut change = Change { old, new: Some(new) };
-        for name in self.catalog.split('/').filter(|name| !name.is_empty()) {
-            change = self.compare(&change, |old, new| child(old, new, name))?;
-        }
-        if change.old != change.new {
-            let (old, new, tenants) = self.compare(&change, |old, new| {
-                (public_layer(old, &change.old), public_layer(new, &change.new), child(old, new, "tenants"))
-            })?;
-            self.folder(&Scope::Public, Change { old, new }, 0)?;
-            for tenant in self.compare(&tenants, Tree::changes)? {
-                let Some(id) =
-                    tenant.new.as_ref().or(tenant.old.as_ref()).and_then(|node| node.name().parse::<Id>().ok())
-                else {
-                    continue;
-                };
-                self.events
-                    .extend(tenant.new.iter().filter(|node| node.is_folder()).map(|_| Event::Tenant(id.clone())));
-                self.folder(&Scope::Tenant(id), tenant, 0)?;
-            }
-        }
-        Ok(std::mem::take(&mut self.events))
-    }
-
-    /// Looks at both sides of a change as trees. An unchanged folder has two empty ones.
-    fn compare<T>(&mut self, change: &Change, look: impl FnOnce(&Tree, &Tree) -> T) -> Result<T> {
-        if change.old == change.new {
-            return Ok(look(&Tree::default(), &Tree::default()));
-        }
-        let recent = change
-            .old
-            .as_ref()
-            .and_then(|old| self.recent.remove(&old.path))
-            .filter(|tree| tree.is(change.old.as_ref()));
-        let old = recent.map_or_else(|| self.files.tree(change.old.as_ref()), Ok)?;
-        let new = self.files.tree(change.new.as_ref())?;
-        let seen = look(&old, &new);
-        if let (Some(node), Some(_)) = (&change.new, &change.old) {
-            self.recent.insert(node.path.clone(), new);
-        }
-        Ok(seen)
-    }
-
-    /// Records the skills that leave and arrive at or below a folder. At depth 0 it is the layer itself.
-    fn folder(&mut self, layer: &Scope, change: Change, depth: usize) -> Result<()> {
-        self.visited += 1;
-        if depth > limits::FOLDER_DEPTH || self.visited > limits::TREE_ENTRIES {
-            return Ok(());
-        }
-        let in_tenant = *layer != Scope::Public;
-        let entry = |tree: &Tree| {
-            let candidates = if depth == 0 { Vec::new() } else { tree.select(rules::is_entry_name) };
-            rules::entry_file(&candidates, in_tenant).map(|(entry, is_overlay)| (entry.clone(), is_overlay))
+impl Past {
+    pub fn read(project: &Project, name: &str, tenant: Option<&Id>) -> Result<Self> {
+        let repository = project.repository()?;
+        let commit = repository.commit("HEAD")?;
+        // Mistakes in the catalog do not change its history.
+        let catalog = catalog::read(&repository.files(&commit)?, &project.catalog, &mut Vec::new())?;
+        let history = History::read(repository, &commit, &catalog)?;
+        let scope = match tenant.filter(|id| history.tenants.contains(*id)) {
+            Some(id) => Scope::Tenant(id.clone()),
+            None => catalog.scope(tenant)?,
         };
-        // When a catalog gains or loses its layers, the public layer is another folder, and nothing in it carries over.
-        if let (Some(old), Some(new)) = (&change.old, &change.new)
-            && old.path != new.path
-        {
-            self.folder(layer, Change { old: change.old, new: None }, depth)?;
-            return self.folder(layer, Change { old: None, new: change.new }, depth);
+        let name = catalog.unalias(name).to_owned();
+        if history.steps(&scope, &name).is_empty() {
+            let known = catalog.skills.iter().filter(|skill| scope.may_read(&skill.layer)).map(|skill| &*skill.name);
+            return Err(Error::not_found(format!("{scope} has never had a skill `{name}`"))
+                .help("only committed skills have versions, and a tenant's own need --tenant")
+                .suggest(nearest(&name, known)));
         }
-        let (old_entry, new_entry, children) = self.compare(&change, |old, new| {
-            let (old_entry, new_entry, empty) = (entry(old), entry(new), Tree::default());
-            let children =
-                if old_entry.is_some() { &empty } else { old }.changes(if new_entry.is_some() { &empty } else { new });
-            (old_entry, new_entry, children)
-        })?;
-        for (node, entry, arrives) in [(&change.old, old_entry, false), (&change.new, new_entry, true)] {
-            if let (Some(node), Some((entry, is_overlay))) = (node, entry) {
-                self.record(layer, node, &entry, is_overlay, arrives)?;
-            }
-        }
-        for child in children {
-            for (node, arrives) in [(&child.old, false), (&child.new, true)] {
-                if let Some(file) = node.as_ref().filter(|node| depth == 0 && node.is_file()) {
-                    self.record(layer, file, file, false, arrives)?;
-                }
-            }
-            if [&child.old, &child.new].into_iter().flatten().any(Node::is_folder) {
-                self.folder(layer, child, depth + 1)?;
-            }
-        }
-        Ok(())
-    }
-
-    fn record(&mut self, layer: &Scope, node: &Node, entry: &Node, is_overlay: bool, arrives: bool) -> Result<()> {
-        let counts = !self.ignore.covers(entry.below(self.catalog)) && (!is_overlay || *layer != Scope::Public);
-        if let Some(name) = rules::skill_name(node).filter(|_| counts) {
-            let sighting = Sighting { node: node.clone(), id: self.files.id(node)?, is_overlay };
-            self.events.push(Event::Skill { layer: layer.clone(), name: name.to_owned(), sighting, arrives });
-        }
-        Ok(())
-    }
-}
-
-fn child(old: &Tree, new: &Tree, name: &str) -> Change {
-    let find = |tree: &Tree| tree.select(|found| found == name.as_bytes()).pop();
-    Change { old: find(old), new: find(new) }
-}
-
-fn public_layer(tree: &Tree, catalog: &Option<Node>) -> Option<Node> {
-    let layers = tree.select(|name| name == b"public" || name == b"tenants");
-    if rules::is_flat(layers.iter()) {
-        catalog.clone()
-    } else {
-        layers.into_iter().find(|node| node.name() == "public")
+        Ok(Self { history, scope, name })
     }
 }

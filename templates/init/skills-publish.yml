@@ -1,0 +1,41 @@
+name: Publish skills
+
+on:
+  push:
+    branches: [main]
+
+permissions:
+  contents: read
+
+concurrency:
+  group: skills-publish
+  cancel-in-progress: false
+
+jobs:
+  publish:
+    # Set the repository variable SKILLKILN_SITE (s3://bucket/prefix), and put the secrets in this environment.
+    if: vars.SKILLKILN_SITE != ''
+    environment: skills
+    runs-on: ubuntu-24.04
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          # Version numbers come from the whole history.
+          fetch-depth: 0
+          persist-credentials: false
+      - name: Install skillkiln
+        run: |
+          rustup toolchain install 1.95 --profile minimal
+          cargo +1.95 install --locked skillkiln --version {version} ${SOURCE:+--git "$SOURCE"}
+        env:
+          # To install from a git repository, set this variable to its URL.
+          SOURCE: ${{ vars.SKILLKILN_GIT }}
+      - run: skillkiln test
+      - run: skillkiln build --channel stable
+        env:
+          SKILLKILN_SITE: ${{ vars.SKILLKILN_SITE }}
+          SKILLKILN_KEY: ${{ secrets.SKILLKILN_KEY }}
+          AWS_ACCESS_KEY_ID: ${{ secrets.AWS_ACCESS_KEY_ID }}
+          AWS_SECRET_ACCESS_KEY: ${{ secrets.AWS_SECRET_ACCESS_KEY }}
+          AWS_REGION: ${{ vars.AWS_REGION || 'us-east-1' }}
