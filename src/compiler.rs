@@ -14,7 +14,7 @@ use crate::lint::Strictness;
 use crate::names::{self, CommitId, Id, Scope};
 use crate::release::{Moved, Publisher};
 use crate::site::{Profile, Reader, Site};
-use crate::source::{Files, Project};
+use crate::source::{ContentId, Files, Project};
 use crate::store::{self, Memory};
 use crate::text::count;
 
@@ -121,13 +121,22 @@ impl Compiler {
             if repository.head().is_ok_and(|head| head.as_ref() != Some(commit)) {
                 return Ok(false);
             }
-            let (worktree, committed) = (self.project.worktree()?, repository.files(commit)?);
-            let folders = [self.project.catalog.clone(), crate::catalog::templates_folder(&self.project.catalog)];
-            folders
-                .iter()
-                .try_fold(false, |differs, folder| Ok(differs || worktree.id_at(folder)? != committed.id_at(folder)?))
+            Ok(self.input_ids(&self.project.worktree()?)? != self.input_ids(&repository.files(commit)?)?)
         };
         differs().unwrap_or(false)
+    }
+
+    /// The ids of the two folders that the compiler reads.
+    fn input_ids(&self, files: &dyn Files) -> Result<[Option<ContentId>; 2]> {
+        Ok([
+            files.id_at(&self.project.catalog)?,
+            files.id_at(&crate::catalog::templates_folder(&self.project.catalog))?,
+        ])
+    }
+
+    /// Changes whenever a preview of the working tree would.
+    pub(crate) fn fingerprint(&self) -> Result<String> {
+        Ok(format!("{:?} {:?}", self.input_ids(&self.project.worktree()?)?, self.numbering_commit()))
     }
 
     /// The commit whose history numbers the working tree's versions, if there is one and the clone has all of it.

@@ -80,6 +80,9 @@ mod author;
 mod review;
 
 #[cfg(feature = "cli")]
+mod gateway;
+
+#[cfg(feature = "cli")]
 mod cli;
 
 #[cfg(feature = "cli")]
@@ -91,5 +94,7 @@ pub use crate::compiler::{Compiler, Report};
 pub use crate::diagnostic::{Diagnostic, Severity};
 pub use crate::error::{Error, ErrorKind, Result};
 pub use crate::format::Listed;
+pub use crate::format::tools::ToolSpec;
+pub use crate::runtime::gate::{Step, ToolGate};
 pub use crate::runtime::pull::Pulled;
 pub use crate::site::{Profile, Reader, Site, SiteOptions, Skill};

@@ -21,6 +21,9 @@ pub struct Rebased {
     pub outcome: &'static str,
     /// The files with markers, or why it failed.
     pub details: Vec<String>,
+    /// The new base is in no commit yet, and the next `rebase` can only merge from one that is.
+    #[serde(skip)]
+    pub base_is_uncommitted: bool,
 }
 
 pub fn rebase(project: &Project, name: Option<&str>, tenant: Option<&Id>) -> Result<Vec<Rebased>> {
@@ -54,7 +57,16 @@ pub fn rebase(project: &Project, name: Option<&str>, tenant: Option<&Id>) -> Res
                     Err(error) => ("failed", vec![error.to_string()]),
                 },
             };
-            report.push(Rebased { skill: ours.name.to_string(), scope: scope.clone(), outcome, details });
+            let rebased_onto = public.filter(|_| matches!(outcome, "merged" | "conflict"));
+            let base_is_uncommitted =
+                rebased_onto.is_some_and(|(public, _)| desk.require_committed([&*public.node.path]).is_err());
+            report.push(Rebased {
+                skill: ours.name.to_string(),
+                scope: scope.clone(),
+                outcome,
+                details,
+                base_is_uncommitted,
+            });
         }
         if !bases.is_empty() {
             desk.record_bases(&scope, &bases, &mut edits)?;
@@ -78,7 +90,8 @@ fn merge_skill(
     let (repository, files) = (desk.project.repository()?, &desk.files);
     let lost = || {
         Error::refused(format!(
-            "its base {base} is not in this clone: fetch the whole history, or merge by hand and update `based-on`"
+            "its base {base} is not in this clone. If it is shallow, fetch the rest; if that version was never committed or was squashed away, set `based-on` to the nearest earlier one, from `git rev-parse COMMIT:{}`",
+            public.node.path
         ))
     };
     let committed = repository.files(&repository.commit("HEAD")?)?;

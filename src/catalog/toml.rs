@@ -114,7 +114,13 @@ pub fn parse<T: DeserializeOwned + Default>(path: String, text: String, findings
                 match T::deserialize(toml::de::Deserializer::from(table.clone())) {
                     Ok(parsed) => value = Some(parsed),
                     Err(error)
-                        if remove_at(table.get_mut(), report(&error, "`skillkiln schema` describes every setting")) =>
+                        if remove_at(
+                            table.get_mut(),
+                            report(
+                                &error,
+                                "correct the value; for catalog.toml and tenant.toml, `skillkiln schema` describes every setting",
+                            ),
+                        ) =>
                     {
                         continue;
                     }
@@ -125,6 +131,16 @@ pub fn parse<T: DeserializeOwned + Default>(path: String, text: String, findings
         }
     }
     Parsed { legible: value.is_some(), value: value.unwrap_or_default(), path, text }
+}
+
+/// For a file that is no part of the compiled catalog, where the first mistake is an `Err`.
+pub fn strict<T: DeserializeOwned + Default>(path: String, text: String) -> Result<Parsed<T>> {
+    let mut findings = Findings::new();
+    let parsed = parse(path, text, &mut findings);
+    let refusal = |first: &crate::diagnostic::Finding| {
+        crate::Error::refused(format!("{}: {}", first.place, first.message)).help(&first.hint)
+    };
+    findings.first().map(refusal).map_or(Ok(parsed), Err)
 }
 
 fn reword(message: &str, hint: &str) -> (String, String) {

@@ -39,6 +39,10 @@ impl SiteArgs {
         self.site.as_deref().unwrap_or(DEFAULT_SITE)
     }
 
+    pub fn is_trusting(&self) -> bool {
+        !self.trust.is_empty()
+    }
+
     fn trusted(&self) -> Result<Vec<VerifyingKey>> {
         keys(&self.trust, "--trust", signature::verifying_key)
     }
@@ -152,6 +156,12 @@ pub struct ReadArgs {
     pub timeout: Option<Duration>,
 }
 
+/// `NAME=VALUE`.
+pub fn pair(text: &str) -> Result<(String, String), &'static str> {
+    let parts = text.split_once('=').filter(|(name, value)| !name.is_empty() && !value.is_empty());
+    parts.map(|(name, value)| (name.to_owned(), value.to_owned())).ok_or("write a name, `=` and its value")
+}
+
 /// `90s`, `10m`, `1h 30m`, or a number of seconds.
 pub fn duration(text: &str) -> Result<Duration, String> {
     match text.parse::<f64>() {
@@ -199,8 +209,12 @@ impl ReadArgs {
 
     pub fn profile(&self, context: &Context) -> Result<Profile> {
         let site = if self.worktree { numbered_preview(&context.compiler()?, None)?.1.site } else { self.site()? };
+        self.for_caller(&site)?.profile()
+    }
+
+    pub fn for_caller(&self, site: &Site) -> Result<Reader> {
         let Who { tenant, agent, stage, roles } = &self.who;
-        self.moment(&site)?.caller(tenant.as_deref(), agent.as_deref(), stage.as_deref(), roles).profile()
+        Ok(self.moment(site)?.caller(tenant.as_deref(), agent.as_deref(), stage.as_deref(), roles))
     }
 }
 

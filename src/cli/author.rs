@@ -13,7 +13,11 @@ use crate::compiler::Compiler;
 use crate::error::Result;
 use crate::names::Id;
 use crate::review::golden::Golden;
+use crate::source::Project;
 use crate::text::count;
+
+const COMMIT_THE_BASE: &str =
+    "commit the public skill as it is now, or the next `rebase` will have no base to merge from";
 
 #[derive(Args)]
 pub struct Init {
@@ -25,7 +29,7 @@ pub struct Init {
 impl Init {
     pub fn run(self) -> Result<Verdict> {
         let (written, kept) = init::init(&self.dir)?;
-        let compiler = Compiler::open(&self.dir, Some("catalog".as_ref()))?;
+        let compiler = Compiler { project: Project::plain(&self.dir) };
         let files = compiler.files(None)?;
         Golden::read(
             &compiler.project,
@@ -38,7 +42,7 @@ impl Init {
             .chain(["catalog/tests/snapshots/"])
             .for_each(|path| output::status("Wrote", path));
         kept.iter().for_each(|path| output::status("Kept", format_args!("your {path}")));
-        let is_root = compiler.project.repository().is_ok() && compiler.project.catalog == "catalog";
+        let is_root = self.dir.join(".git").exists();
         let enter = if self.dir.as_os_str() == "." { String::new() } else { format!("cd {} && ", self.dir.display()) };
         let start = if is_root { "" } else { "git init && " };
         output::status(
@@ -71,7 +75,7 @@ impl Override {
             format_args!("{}{}", started.path, if started.is_new_tenant { ", for a new tenant" } else { "" }),
         );
         if started.base_is_uncommitted {
-            output::note("commit the public skill as it is now, or `rebase` will have no base to merge from");
+            output::note(COMMIT_THE_BASE);
         }
         Ok(Verdict::Done)
     }
@@ -92,7 +96,7 @@ pub struct Rebase {
 impl Rebase {
     pub fn run(self, context: &Context) -> Result<Verdict> {
         let overrides = rebase(&context.compiler()?.project, self.name.as_deref(), self.tenant.as_ref())?;
-        for Rebased { skill, scope, outcome, details } in &overrides {
+        for Rebased { skill, scope, outcome, details, .. } in &overrides {
             match *outcome {
                 "merged" => output::status("Merged", format_args!("{skill} for {scope}")),
                 "conflict" => output::failure(format_args!(
@@ -105,6 +109,9 @@ impl Rebase {
                 )),
                 _ => {}
             }
+        }
+        if overrides.iter().any(|found| found.base_is_uncommitted) {
+            output::note(COMMIT_THE_BASE);
         }
         let tally = |outcomes: &[&str]| overrides.iter().filter(|found| outcomes.contains(&found.outcome)).count();
         output::status(

@@ -1,6 +1,7 @@
 //! Arguments and printing. Data goes to stdout, and everything else to stderr.
 
 mod args;
+mod audit;
 mod author;
 mod build;
 mod check;
@@ -11,6 +12,7 @@ mod pull;
 mod read;
 mod release;
 mod review;
+mod serve;
 mod test;
 
 use std::path::PathBuf;
@@ -83,6 +85,12 @@ enum Command {
     Lock(pull::Lock),
     /// Install a profile's skills in a folder
     Pull(pull::Pull),
+    /// Rank a profile's skills, or its tools, against a query
+    Search(read::Search),
+    /// Serve a site over HTTP and MCP
+    Serve(serve::Serve),
+    /// Summarise what was loaded and called, and by whom
+    Audit(audit::Audit),
     /// Print the JSON Schema of a settings file, for editors
     Schema(inspect::Schema),
     /// Print a shell's completion script
@@ -107,6 +115,7 @@ impl Verdict {
 }
 
 /// What every command is given besides its own arguments.
+#[derive(Clone)]
 struct Context {
     catalog: Option<PathBuf>,
 }
@@ -147,6 +156,9 @@ pub fn main() -> ExitCode {
             clap_complete::generate(shell, &mut Cli::command(), "skillkiln", &mut script);
             output::data(script)
         }
+        Command::Search(command) => command.run(context),
+        Command::Serve(command) => command.run(context),
+        Command::Audit(command) => command.run(),
         Command::Schema(command) => command.run(),
     };
     ExitCode::from(match result {

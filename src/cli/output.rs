@@ -18,6 +18,14 @@ pub enum Format {
     Json,
 }
 
+/// For reports that are also pasted into a page.
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum DocumentFormat {
+    Text,
+    Markdown,
+    Json,
+}
+
 /// Writes bytes to stdout exactly.
 pub fn data(bytes: impl AsRef<[u8]>) -> Result<Verdict> {
     let mut out = io::stdout().lock();

@@ -11,6 +11,7 @@ use super::{Context, Verdict};
 use crate::disk;
 use crate::error::{Error, Result};
 use crate::runtime::pull;
+use crate::site::Site;
 use crate::text::count;
 
 #[derive(Args)]
@@ -29,6 +30,10 @@ impl Lock {
     pub fn run(self, context: &Context) -> Result<Verdict> {
         if self.read.worktree {
             return Err(Error::usage("a preview of the working tree cannot be locked").help("commit it and build it"));
+        }
+        if pull::is_record(&self.out) {
+            return Err(Error::refused(format!("{} records what `pull` installed", self.out.display()))
+                .help("it works with --lock as it is"));
         }
         let lock = self.read.profile(context)?.lock;
         // Reading through the lock proves that it works, and caches what a locked reader starts from.
@@ -86,15 +91,9 @@ impl Pull {
 
     fn check(self) -> Result<Verdict> {
         let (lock, drift) = pull::check(&self.out)?;
-        if let Some(tenant) =
-            self.read.who.tenant.as_ref().filter(|tenant| lock.scope.tenant().is_some_and(|pulled| pulled != *tenant))
-        {
-            return Err(Error::refused(format!(
-                "{} was pulled for {}, not for `{tenant}`",
-                self.out.display(),
-                lock.scope
-            ))
-            .help("pull again"));
+        self.read.for_caller(&Site::open(".")?)?.require_profile_of(&lock)?;
+        if self.read.site.is_trusting() {
+            output::note("--check is offline and checks no signature; `pull --lock` with --trust does");
         }
         match self.format {
             Format::Json => output::json(

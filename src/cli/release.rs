@@ -69,7 +69,7 @@ pub fn summarise(channel: &Id, moves: &[Moved], dry_run: bool) {
     }
     if moves.iter().any(|moved| moved.lost_signature) {
         output::warning(
-            "pointers that were signed are now unsigned, and readers with --trust will refuse them; run this again with --key",
+            "pointers that were signed are now unsigned, and readers with --trust will refuse them; sign them with `promote COMMIT --key` or `rollback --to COMMIT --key`",
         );
     }
     if dry_run {
@@ -100,7 +100,7 @@ pub struct Rollback {
     #[arg(long, value_name = "COMMIT")]
     to: Option<String>,
     /// Leave the moved scopes free to follow the next promotion, rather than held
-    #[arg(long)]
+    #[arg(long, requires = "to")]
     resume: bool,
     #[command(flatten)]
     args: MoveArgs,

@@ -2,10 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use clap::{Args, ValueEnum};
+use clap::Args;
 
 use super::args::{DEFAULT_SITE, numbered_preview, preview, variable};
-use super::{Context, Verdict, output};
+use super::output::{self, DocumentFormat};
+use super::{Context, Verdict};
 use crate::error::{Error, Result};
 use crate::lint::Strictness;
 use crate::review::diff::{self, Side};
@@ -19,14 +20,7 @@ pub struct Diff {
     head: Option<String>,
     /// How to report
     #[arg(long, default_value = "text")]
-    format: Format,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-enum Format {
-    Text,
-    Markdown,
-    Json,
+    format: DocumentFormat,
 }
 
 impl Diff {
@@ -61,9 +55,9 @@ impl Diff {
             &Side { files: &*new_files, preview: new },
         )?;
         match self.format {
-            Format::Text => output::data(impact.text()),
-            Format::Markdown => output::data(impact.markdown()),
-            Format::Json => output::json(&impact),
+            DocumentFormat::Text => output::data(impact.text()),
+            DocumentFormat::Markdown => output::data(impact.markdown()),
+            DocumentFormat::Json => output::json(&impact),
         }
     }
 }

@@ -60,7 +60,7 @@ struct Plan {
     write: Option<Write<'static>>,
 }
 
-pub type Decide<'a> = &'a (dyn Fn(&Scope, Option<&Pointer>) -> Result<Decision> + Sync);
+pub(super) type Decide<'a> = &'a (dyn Fn(&Scope, Option<&Stored>) -> Result<Decision> + Sync);
 
 impl Publisher {
     /// Every scope is planned before any moves, so a refusal moves nothing. A scope that loses its swap is planned again.
@@ -98,9 +98,11 @@ impl Publisher {
         let path = format::channel_path(scope, channel);
         let stored = self.pointer(&path, scope)?;
         let current = stored.as_ref().map(|stored| &stored.pointer);
-        let (outcome, result, bytes) = match (decide(scope, current)?, &stored) {
+        let (outcome, result, bytes) = match (decide(scope, stored.as_ref())?, &stored) {
             (Decision::Stay(outcome), _) => (outcome, current.cloned(), None),
-            (Decision::Go { target, held }, Some(Stored { pointer, blob })) if is_at(pointer, &target, held) => {
+            (Decision::Go { target, held }, Some(Stored { pointer, blob, genuine: true }))
+                if is_at(pointer, &target, held) =>
+            {
                 let signed = Some(signature::sign(&blob.bytes, &self.keys))
                     .filter(|signed| *signed != blob.bytes && !self.keys.is_empty());
                 (if signed.is_some() { Outcome::Signed } else { Outcome::Unchanged }, Some(pointer.clone()), signed)
@@ -110,14 +112,11 @@ impl Publisher {
                 let sequence = current
                     .map_or_else(|| self.discovery_sequence(scope, channel), |current| Ok(current.sequence()))?
                     + 1;
-                let mut previous = current
-                    .and_then(|current| current.channel.as_ref())
-                    .map(|state| state.previous.clone())
-                    .unwrap_or_default();
-                previous.splice(
-                    ..0,
-                    current.filter(|current| current.index != target.index).map(|current| current.commit.clone()),
-                );
+                // A signature would vouch for the past too, so that of a doubtful pointer is dropped.
+                let past = stored.as_ref().filter(|stored| stored.genuine).map(|stored| &stored.pointer);
+                let left = past.filter(|past| past.index != target.index).map(|past| &past.commit);
+                let earlier = past.iter().flat_map(|past| &past.channel).flat_map(|state| &state.previous);
+                let mut previous: Vec<_> = left.into_iter().chain(earlier).cloned().collect();
                 previous.truncate(PREVIOUS_KEPT);
                 let at = humantime::format_rfc3339_seconds(SystemTime::now()).to_string();
                 let pointer = Pointer {

@@ -39,6 +39,8 @@ pub struct Publisher {
 struct Stored {
     pointer: Pointer,
     blob: Blob,
+    /// Whether it has a signature that this publisher trusts, or the publisher demands none.
+    genuine: bool,
 }
 
 impl Publisher {
@@ -59,10 +61,10 @@ impl Publisher {
     fn pointer(&self, path: &str, scope: &Scope) -> Result<Option<Stored>> {
         let Some(blob) = self.store().refresh(path, limits::POINTER_BYTES, None)? else { return Ok(None) };
         let pointer = Pointer::parse(path, scope, &blob.bytes).map_err(|error| match error.kind() {
-            crate::ErrorKind::Corrupt => error.help("restore the file, or delete it and run the command again"),
+            crate::ErrorKind::Corrupt => error.help("restore the file. Deleting it also lets the command run, but forgets any hold, and trusting readers must then clear their caches"),
             _ => error,
         })?;
-        Ok(Some(Stored { pointer, blob }))
+        Ok(Some(Stored { genuine: self.site.verified_pointer(path, scope, &blob.bytes).is_ok(), pointer, blob }))
     }
 
     /// `None` unless the commit's build is complete.

@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::channel::Decision;
-use super::{Moved, Outcome, Publisher};
-use crate::error::{Error, Result};
+use super::{Moved, Outcome, Publisher, Stored};
+use crate::error::{Error, ErrorKind, Result};
 use crate::format::{self, Pointer};
 use crate::names::{CommitId, Id, Scope, nearest};
 use crate::{limits, store};
@@ -67,10 +67,17 @@ impl Publisher {
         }
         let scopes: BTreeSet<_> = selection.tenants.iter().cloned().map(Scope::Tenant).collect();
         self.shift(&selection.channel, &Vec::from_iter(scopes), &|scope, current| {
-            let Some(current) = current else {
+            let Some(Stored { pointer: current, genuine, .. }) = current else {
                 return Err(Error::not_found(format!("{scope} has no pointer on channel `{}`", selection.channel))
                     .help("`skillkiln status` lists them"));
             };
+            if !genuine {
+                return Err(Error::new(
+                    ErrorKind::Untrusted,
+                    format!("`{}` has no trusted signature, so its past cannot be believed", current.path),
+                )
+                .help("name the commit with --to, or pass the key that signed it with --trust"));
+            }
             // A repeated command must not step back twice.
             if current.is_held() {
                 return Ok(Decision::Stay(Outcome::Held));
@@ -95,7 +102,7 @@ impl Publisher {
     ) -> Result<Vec<Moved>> {
         let scopes: Vec<_> = targets.keys().cloned().collect();
         let mut moved = self.shift(&selection.channel, &scopes, &|scope, current| match &targets[scope] {
-            Some(target) => decide(target, current),
+            Some(target) => decide(target, current.map(|stored| &stored.pointer)),
             None => Ok(Decision::Stay(Outcome::Absent)),
         })?;
         moved.retain(|moved| moved.to.is_some());
@@ -131,7 +138,7 @@ impl Publisher {
             .get(&path, limits::POINTER_BYTES)?
             .ok_or_else(|| Error::corrupt(&path, "is missing, so the release is incomplete"))?;
         self.site.verified_pointer(&path, scope, &blob.bytes).map_err(|error| match error.kind() {
-            crate::ErrorKind::Untrusted => {
+            ErrorKind::Untrusted => {
                 error.help("pass the key that signed it with --trust, or build the commit again with --key")
             }
             _ => error,

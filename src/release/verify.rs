@@ -58,6 +58,26 @@ impl Publisher {
             );
         }
 
+        let mut present: BTreeSet<_> =
+            channels.iter().map(|(channel, scope, _)| format::channel_path(scope, channel)).collect();
+        for (channel, _, public) in channels.iter().filter(|(_, scope, _)| *scope == Scope::Public) {
+            for path in releases
+                .get(&public.commit)
+                .iter()
+                .flat_map(|release| &release.scopes)
+                .map(|scope| format::channel_path(scope, channel))
+            {
+                if present.insert(path.clone())
+                    && store.get(&path, limits::POINTER_BYTES).is_ok_and(|found| found.is_none())
+                {
+                    faults.push(Error::corrupt(
+                        path,
+                        format_args!("is missing; promote {} again", public.commit.short()),
+                    ));
+                }
+            }
+        }
+
         let built = store::each(store, &Vec::from_iter(wanted), |(scope, commit)| {
             let path = format::commit_path(scope, commit);
             let pointer = self.checked_pointer(&path, scope)?.ok_or_else(|| Error::corrupt(&path, "is missing"))?;

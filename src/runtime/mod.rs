@@ -1,5 +1,7 @@
 //! What a host does with a [`Profile`](crate::Profile). Never imports the compiler.
 
 pub mod contract;
+pub mod gate;
 mod installed;
 pub mod pull;
+pub mod search;

@@ -26,7 +26,6 @@ const STAGING: &str = ".skillkiln-staging";
 struct Record {
     #[serde(flatten)]
     lock: Lock,
-    #[serde(default)]
     skills: BTreeMap<SkillName, Installed>,
     /// Present only while a pull is under way.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -84,6 +83,11 @@ impl Record {
     }
 }
 
+/// Whether a file is the record of a pull, which a plain lock must not replace.
+pub fn is_record(path: &Path) -> bool {
+    path.is_file() && disk::read(path).is_ok_and(|bytes| serde_json::from_slice::<Record>(&bytes).is_ok())
+}
+
 /// Compares a pulled folder with its lock file, reading nothing else.
 pub fn check(folder: &Path) -> Result<(Lock, Vec<Drift>)> {
     let missing =
@@ -116,12 +120,14 @@ impl Profile {
             return Err(Error::corrupt(&self.lock.manifest, format_args!("lists both `{first}` and `{second}`")));
         }
         let is_current = |entry: &&Entry| {
-            present.get(&entry.name).is_some_and(|(have, drift)| have.digest == entry.digest && drift.is_empty())
+            present.get(&entry.name).is_some_and(|(have, drift)| {
+                have.digest == entry.digest && drift.iter().all(|drift| drift.state == State::Extra && !force)
+            })
         };
         let (current, wanted): (Vec<&Entry>, Vec<&Entry>) = entries.into_iter().partition(is_current);
         let leaving: Vec<_> = present.keys().filter(|name| self.entry(name).is_none()).collect();
         if !force {
-            refuse_to_lose(folder, &present, &wanted)?;
+            refuse_to_lose(folder, &present, &wanted, &leaving)?;
         }
 
         let staging = folder.join(STAGING);
@@ -164,16 +170,18 @@ impl Profile {
     }
 }
 
-/// Missing files can be restored without loss. Anything else that differs is the user's.
+/// In a folder that is to be replaced or removed, whatever differs is the user's, unless it is missing or Python's cache.
 fn refuse_to_lose(
     folder: &Path,
     present: &BTreeMap<SkillName, (Installed, Vec<Drift>)>,
     wanted: &[&Entry],
+    leaving: &[&SkillName],
 ) -> Result<()> {
-    let edits = present
-        .values()
+    let touched =
+        leaving.iter().copied().chain(wanted.iter().map(|entry| &entry.name)).filter_map(|name| present.get(name));
+    let edits = touched
         .flat_map(|(_, drift)| drift)
-        .filter(|drift| drift.state != State::Missing)
+        .filter(|drift| drift.state != State::Missing && !drift.path.contains("/__pycache__/"))
         .map(ToString::to_string);
     let foreign = wanted
         .iter()

@@ -21,11 +21,13 @@ pub struct Known {
 }
 
 impl Known {
-    /// Whether `other` is an earlier state of this pointer. Without signatures, a lower sequence with a later time is
-    /// a site that was built anew at the same address, and must not be hidden for ever behind the cache.
+    /// Whether `other` is an earlier state of this pointer. Without signatures, a lower sequence with a later time and
+    /// a commit never seen is a site that was built anew at the same address, which the cache must not hide for ever.
     fn supersedes(&self, other: &Pointer, trusting: bool) -> bool {
         let at = |pointer: &Pointer| pointer.channel.as_ref().map(|state| state.at.clone());
-        self.pointer.sequence() > other.sequence() && (trusting || at(&self.pointer) >= at(other))
+        let mut passed = self.pointer.channel.iter().flat_map(|state| &state.previous).chain([&self.pointer.commit]);
+        self.pointer.sequence() > other.sequence()
+            && (trusting || at(&self.pointer) >= at(other) || passed.any(|commit| *commit == other.commit))
     }
 }
 
@@ -79,7 +81,7 @@ impl Site {
     }
 
     /// The channel's pointer if it was checked within the refresh interval. Never waits.
-    pub(super) fn fresh_pointer(&self, path: &str) -> Option<Arc<Known>> {
+    fn fresh_pointer(&self, path: &str) -> Option<Arc<Known>> {
         self.0.pointers.get(path).filter(|(asked, _)| asked.elapsed() < self.0.refresh).map(|(_, known)| known)
     }
 
@@ -96,7 +98,16 @@ impl Site {
         let blob = known.as_ref().map(|known| known.seen.blob());
         let current = match (self.store().refresh(&path, POINTER_BYTES, blob.as_ref()), known) {
             (Ok(None), None) => return Ok(None),
-            (Ok(None), Some(_)) => return Err(Error::corrupt(&path, "was there before and is now missing")),
+            (Ok(None), Some(known)) => {
+                // Its sequence is still remembered, but no outage may bring it back.
+                let withdrawn = Known {
+                    pointer: known.pointer.clone(),
+                    seen: Seen { at: SystemTime::UNIX_EPOCH, ..known.seen.clone() },
+                };
+                self.0.pointers.remove(&path);
+                self.remember(&path, scope, &withdrawn).ok();
+                return Err(Error::corrupt(&path, "was there before and is now missing"));
+            }
             (Ok(Some(blob)), known) => {
                 let fetched = self.accept(&path, scope, blob)?;
                 match known.filter(|known| known.supersedes(&fetched.pointer, self.is_trusting())) {

@@ -163,9 +163,12 @@ impl Profile {
     }
 
     /// The entry that a model gets for a name. A hidden skill is as unknown as any other.
+    pub(crate) fn lookup(&self, name: &str) -> Option<&Entry> {
+        self.entry(self.manifest.aliases.get(name).map_or(name, |target| target)).filter(|entry| !entry.hidden)
+    }
+
     pub(crate) fn find(&self, name: &str) -> Result<&Entry> {
-        let found = self.entry(self.manifest.aliases.get(name).map_or(name, |target| target));
-        found.filter(|entry| !entry.hidden).ok_or_else(|| {
+        self.lookup(name).ok_or_else(|| {
             let shown: String = name.chars().take(100).collect();
             Error::not_found(format!("unknown skill `{}`", shown.escape_debug()))
                 .help("only the skills that the profile lists can be loaded")

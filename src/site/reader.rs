@@ -113,7 +113,7 @@ impl Reader {
         let (agent, stage) = (id("agent", &self.agent)?, id("stage", &self.stage)?);
         let (objects, lock) = match &self.moment {
             Moment::Locked(lock) => {
-                (Objects { site: self.site.clone(), offline: Offline::UseCache }, self.check_lock(lock, &scope)?)
+                (Objects { site: self.site.clone(), offline: Offline::UseCache }, self.check_lock(lock)?)
             }
             _ => {
                 let (scope, known) = self.pointer(scope)?;
@@ -163,16 +163,23 @@ impl Reader {
         }
     }
 
-    fn check_lock(&self, lock: &Lock, scope: &Scope) -> Result<Lock> {
+    /// Refuses a lock for another tenant, agent or stage than any that this reader was given.
+    pub(crate) fn require_profile_of(&self, lock: &Lock) -> Result<()> {
         let (agent, stage) = lock.profile.split_once('@').map_or((&*lock.profile, None), |(a, s)| (a, Some(s)));
         let fell_back = self.unknown_is_public && lock.scope == Scope::Public;
-        if self.tenant.is_some() && *scope != lock.scope && !fell_back
+        if self.tenant.as_deref().is_some_and(|wanted| Some(wanted) != lock.scope.tenant().map(|id| &**id))
+            && !fell_back
             || self.agent.as_ref().is_some_and(|wanted| wanted != agent)
             || self.stage.as_deref().is_some_and(|wanted| Some(wanted) != stage)
         {
             return Err(Error::refused(format!("the lock is for profile `{}` of {}", lock.profile, lock.scope))
                 .help("leave out the tenant, agent and stage, or make a lock for the ones you want"));
         }
+        Ok(())
+    }
+
+    fn check_lock(&self, lock: &Lock) -> Result<Lock> {
+        self.require_profile_of(lock)?;
         let mut genuine = lock.scope.may_read(&lock.manifest.scope);
         // A lock is not signed, so a trusting reader checks it against the commit pointer, which is.
         if genuine && self.site.is_trusting() {
@@ -189,12 +196,12 @@ impl Reader {
         Ok(lock.clone())
     }
 
-    /// Whether [`profile`](Self::profile) can answer without asking the site about a pointer.
-    pub(crate) fn is_fresh(&self) -> bool {
-        let Moment::Channel(channel) = &self.moment else { return true };
-        let scope = self.tenant.as_ref().map_or(Ok(Scope::Public), |id| id.parse().map(Scope::Tenant));
-        let (Ok(scope), Ok(channel)) = (scope, channel.parse()) else { return false };
-        self.site.fresh_pointer(&format::channel_path(&scope, &channel)).is_some()
+    pub(crate) fn site(&self) -> &Site {
+        &self.site
+    }
+
+    pub(crate) fn lock(&self) -> Option<&Lock> {
+        if let Moment::Locked(lock) = &self.moment { Some(lock) } else { None }
     }
 }
 

@@ -48,6 +48,15 @@ impl Project {
         Ok(Self { root, catalog, repository })
     }
 
+    /// A folder with a `catalog/`, read as it is whatever repository lies above it.
+    pub fn plain(root: &Path) -> Self {
+        Self {
+            root: root.to_owned(),
+            catalog: "catalog".into(),
+            repository: Err(Error::not_found("there is no repository")),
+        }
+    }
+
     pub fn repository(&self) -> Result<&Repository> {
         self.repository.as_ref().map_err(Error::clone)
     }

@@ -113,11 +113,12 @@ impl Index {
     }
 
     /// The best `top` names with their scores. An entry that shares no term with the query is never among them.
-    pub fn search(&self, query: &str, top: usize) -> Vec<(&str, f64)> {
+    /// `allowed` takes a document's position.
+    pub fn search(&self, query: &str, top: usize, allowed: impl Fn(usize) -> bool) -> Vec<(&str, f64)> {
         let mut scores: HashMap<usize, f64> = HashMap::new();
         for list in BTreeSet::from_iter(terms(query)).iter().filter_map(|term| self.postings.get(term)) {
             let rarity = (1.0 + ((self.entries.len() - list.len()) as f64 + 0.5) / (list.len() as f64 + 0.5)).ln();
-            for &(number, count) in list {
+            for &(number, count) in list.iter().filter(|(number, _)| allowed(*number)) {
                 let norm = K1 * (1.0 - B + B * self.entries[number].length / self.mean_length);
                 *scores.entry(number).or_default() += rarity * count * (K1 + 1.0) / (count + norm);
             }
@@ -150,7 +151,11 @@ mod tests {
     fn top(documents: &[(&str, &str)], query: &str) -> Vec<String> {
         let document =
             |&(name, text): &(&str, &str)| Document { name: name.into(), description: text.into(), labels: vec![] };
-        Index::new(documents.iter().map(document)).search(query, 3).iter().map(|hit| hit.0.to_owned()).collect()
+        Index::new(documents.iter().map(document))
+            .search(query, 3, |_| true)
+            .iter()
+            .map(|hit| hit.0.to_owned())
+            .collect()
     }
 
     #[test]

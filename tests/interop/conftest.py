@@ -8,8 +8,10 @@ import os
 import shutil
 import socket
 import subprocess
+import sys
 import threading
 import time
+import types
 from pathlib import Path
 
 import pytest
@@ -36,7 +38,7 @@ class Repo:
         done = subprocess.run(
             [str(word) for word in command],
             cwd=cwd or self.path,
-            env=self.env | env,
+            env=self.env | {name: str(value) for name, value in env.items()},
             stdin=subprocess.DEVNULL,
             capture_output=True,
             text=True,
@@ -112,3 +114,16 @@ def hosted(repo):
     repo.kiln("build", "--channel", "stable")
     with handling(functools.partial(http.server.SimpleHTTPRequestHandler, directory=repo.path / "dist")) as url:
         yield url
+
+
+@pytest.fixture
+def shop(repo):
+    """The built example, the flags that forward its order tools to a real MCP server, and the calls that arrive."""
+    repo.kiln("build", "--channel", "stable")
+    port, log = free_port(), repo.home / "calls"
+    log.touch()
+    with repo.serving(port, sys.executable, PROJECT / "tests/interop/upstream.py", port, log) as url:
+        yield types.SimpleNamespace(
+            flags=["--upstream", f"orders={url}/mcp"],
+            calls=lambda: [json.loads(line) for line in log.read_text().splitlines()],
+        )

@@ -17,7 +17,9 @@ def browse(repo, *steps):
 
 def test_the_matrix_leads_to_texts_differences_and_prompts(repo):
     repo.kiln("override", "order-inquiry", "--tenant", "factory-c")
-    hostile = "<script>alert(1)</script>\n\n<img src=x onerror=alert(2)> [go](javascript:alert(3)) ![i](http://127.0.0.1:9/i)"
+    hostile = (
+        "<script>alert(1)</script>\n\n<img src=x onerror=alert(2)> [go](javascript:alert(3)) ![i](http://127.0.0.1:9/i)"
+    )
     repo.append("public/shop/order-inquiry/SKILL.md", f"\n{hostile}\n")
     overlay, prompt, text, found, behind = browse(
         repo,

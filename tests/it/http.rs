@@ -51,6 +51,8 @@ fn an_outage_fails_unless_stale_data_was_allowed_and_never_gives_the_public_text
     run(&repo, &server, "load plan --stale-ok 1h --unknown-tenant public").fails(3, "403");
     server.answer(|_, stream| reply(stream, 404, "", ""));
     run(&repo, &server, "load plan --stale-ok 1h --unknown-tenant public").fails(1, "now missing");
+    server.answer(|_, stream| reply(stream, 503, "retry-after: 0\r\n", ""));
+    run(&repo, &server, "load plan --stale-ok 1h").fails(3, "503");
 }
 
 #[test]
@@ -82,9 +84,11 @@ fn a_lagging_replica_does_not_displace_a_newer_pointer() {
     run(&repo, &server, "load plan").ok();
     repo.write(pointer, old);
     assert_eq!(run(&repo, &server, "load plan").json()["content"], "two");
-    // A lower sequence with a later time is a site that was started again.
     repo.edit(pointer, "\"at\":\"20", "\"at\":\"29");
-    assert_eq!(run(&repo, &server, "load plan").json()["content"], "one");
+    assert_eq!(run(&repo, &server, "load plan").json()["content"], "two", "a publisher's clock may be ahead");
+    repo.remove("dist").tenant("b", "plan", "anew").release();
+    repo.edit(pointer, "\"at\":\"20", "\"at\":\"29");
+    assert_eq!(run(&repo, &server, "load plan").json()["content"], "anew", "the site was started again");
 }
 
 #[test]

@@ -83,3 +83,16 @@ fn neither_a_link_nor_an_edited_lock_leads_outside_the_folder() {
     repo.run("pull --out out --force").ok();
     assert_eq!(repo.read("precious/SKILL.md"), "keep");
 }
+
+#[test]
+fn what_a_script_leaves_behind_does_not_block_an_update() {
+    let repo = pulled();
+    repo.write("out/plan/bin/output.csv", "kept")
+        .write("out/gone/__pycache__/m.pyc", "")
+        .public("gone", "two")
+        .release();
+    repo.run(PULL).says(0, "1 skill installed");
+    assert_eq!(repo.run("pull --out out --check").stdout, "extra: plan/bin/output.csv\n");
+    repo.run("pull --out out --check --tenant b").fails(1, "the lock is for");
+    repo.run("lock --out out/skillkiln.lock").fails(1, "what `pull` installed");
+}

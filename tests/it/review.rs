@@ -141,10 +141,25 @@ fn the_example_passes_its_own_tests() {
 fn a_report_is_never_written_into_a_site_or_over_other_files() {
     let repo = Repo::example();
     repo.run("report --out dist/report").fails(1, "every tenant's text");
+    repo.run("report --out catalog/public/shop/order-inquiry/r").fails(1, "every tenant's text");
     repo.run("build --site out/site").ok();
     repo.run("report --out out/site/v1/public/x").fails(1, "every tenant's text");
     repo.write("out/mine/index.html", "mine").run("report --out out/mine").fails(1, "would be overwritten");
     for _ in 0..2 {
         repo.run("report --out out/report").ok();
     }
+}
+
+#[test]
+fn diff_shows_what_cuts_a_tenant_off_even_in_part() {
+    let repo = Repo::example();
+    repo.run("override order-inquiry --tenant factory-c").ok();
+    repo.tenant_settings("factory-a", "discovery = true").edit(REFUND, "14 days", "7 days").edit(
+        REFUND,
+        "its amount",
+        "its sum",
+    );
+    let expected = "Partly reached (overlay): process-refund for 1 tenant (shop)\nNow has a discovery file: 1 tenant (factory-a)\n\
+                    Now overrides order-inquiry: 1 tenant (factory-c)\n";
+    assert!(repo.run("diff HEAD").ok().starts_with(expected));
 }

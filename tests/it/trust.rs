@@ -117,3 +117,19 @@ fn a_lock_cannot_be_edited_to_reach_other_text() {
     repo.edit("out/job.lock", &manifest("public"), &manifest("tenants/c"));
     repo.run("load plan --lock out/job.lock").fails(1, "not its profile's");
 }
+
+#[test]
+fn a_signer_neither_believes_nor_signs_a_doctored_channel_pointer() {
+    let (repo, first) = signed();
+    repo.tenant("b", "plan", "fixed").commit();
+    repo.run("build --channel stable --key out/old.pem").ok();
+    repo.edit(POINTER, "\"format\":1", "\"format\":1,\"planted\":1");
+    repo.run("rollback --channel stable --tenant b --key out/old.pem").fails(1, "cannot be believed");
+    repo.run("build --channel stable --key out/old.pem").ok();
+    assert!(!repo.read(POINTER).contains("planted") && !repo.read(POINTER).contains(&first));
+
+    repo.run(&format!("rollback --channel stable --tenant b --to {first}")).says(0, "now unsigned");
+    repo.run(&format!("rollback --channel stable --tenant b --to {first} --key out/old.pem")).ok();
+    assert_eq!(repo.load("plan --tenant b --trust out/old.pub").1, "own");
+    repo.remove(POINTER).run("verify").fails(1, "tenants/b/channels/stable.json` is missing");
+}

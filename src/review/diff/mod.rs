@@ -34,6 +34,10 @@ pub struct Side<'a> {
 pub struct Impact {
     changes: Vec<Change>,
     not_reached: Vec<NotReached>,
+    /// Tenants whose overlay replaces some of what changed.
+    partly_reached: Vec<NotReached>,
+    /// What a tenant newly does that changes no text today: `overrides NAME`, `has a discovery file`.
+    tenant_settings: BTreeMap<String, Vec<Scope>>,
     /// Deleted public skills, and the tenants that still override each.
     orphaned: BTreeMap<String, Vec<Scope>>,
     tools: Vec<Change>,

@@ -6,9 +6,11 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use super::{Impact, Kind, Side, Subject};
+use crate::catalog::Catalog;
 use crate::error::Result;
 use crate::names::Scope;
 use crate::resolve::{Resolver, Standing};
+use crate::review::lines;
 use crate::source::ContentId;
 
 #[derive(PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -76,6 +78,48 @@ pub fn find(old: Option<&Side>, new: &Side, impact: &mut Impact) -> Result<()> {
     for missed in not_reached.iter().filter(|missed| !after.contains_key(&*missed.skill)) {
         impact.orphaned.entry(missed.skill.clone()).or_default().push(missed.scope.clone());
     }
-    impact.not_reached = not_reached;
+    let mut settings: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for (scope, was, is) in scopes
+        .iter()
+        .filter_map(|scope| Some((scope, old?.preview.compiled.catalog.tenant(scope), catalog.tenant(scope)?)))
+    {
+        let copies =
+            is.layer.iter().filter(|(name, id)| !catalog.skills[**id].is_overlay && after.contains_key(&***name));
+        let unedited = copies
+            .filter(|(name, _)| was.is_none_or(|was| !was.layer.contains_key(*name)) && !reaches(name, scope, None));
+        let toggled =
+            (is.settings.discovery != was.is_some_and(|was| was.settings.discovery)).then_some(is.settings.discovery);
+        let discovery = toggled.map(|on| format!("has {} discovery file", if on { "a" } else { "no" }));
+        unedited
+            .map(|(name, _)| format!("overrides {name}"))
+            .chain(discovery)
+            .for_each(|what| settings.entry(what).or_default().push(scope.clone()));
+    }
+    (impact.partly_reached, impact.tenant_settings, impact.not_reached) =
+        (partly_reached(impact, catalog), settings, not_reached);
     Ok(())
+}
+
+fn partly_reached(impact: &Impact, catalog: &Catalog) -> Vec<NotReached> {
+    let mut found = Vec::new();
+    for change in impact.changes.iter().filter(|change| change.kind == Kind::Changed) {
+        let (Subject::Skill(name), Some(public)) =
+            (&change.subject, change.outcomes.iter().find(|outcome| outcome.scopes.contains(&Scope::Public)))
+        else {
+            continue;
+        };
+        let wanted = lines::changed(&public.diff);
+        let masked = change
+            .outcomes
+            .iter()
+            .filter(|outcome| !wanted.lines().collect::<BTreeSet<_>>().is_subset(&outcome.diff.lines().collect()));
+        let patches =
+            |scope: &&Scope| Resolver::winner(catalog, scope, name).is_some_and(|id| catalog.skills[id].is_overlay);
+        found.extend(masked.flat_map(|outcome| &outcome.scopes).filter(patches).map(|scope| NotReached {
+            skill: name.clone(),
+            why: "overlay",
+            scope: scope.clone(),
+        }));
+    }
+    found
 }

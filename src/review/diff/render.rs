@@ -52,6 +52,18 @@ impl Impact {
             let scopes = who(group.iter().map(|missed| &missed.scope), 20, quote);
             lines.push(format!("Not reached ({}): {} for {scopes}", group[0].why, quote(&group[0].skill)));
         }
+        for group in self.partly_reached.chunk_by(|a, b| a.skill == b.skill) {
+            lines.push(format!(
+                "Partly reached (overlay): {} for {}",
+                quote(&group[0].skill),
+                who(group.iter().map(|missed| &missed.scope), 20, quote)
+            ));
+        }
+        lines.extend(
+            self.tenant_settings
+                .iter()
+                .map(|(what, scopes)| format!("Now {}: {}", quote(what), who(scopes, 20, quote))),
+        );
         for (verb, scopes) in [("Added", &self.tenants_added), ("Retired", &self.tenants_removed)] {
             lines.extend((!scopes.is_empty()).then(|| format!("{verb} {}", who(scopes, 20, quote))));
         }

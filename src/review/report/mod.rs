@@ -42,9 +42,15 @@ struct Writer<'a> {
 
 /// `sites` are folders that are, or will be, sites.
 pub fn write(project: &Project, files: &dyn Files, preview: &Preview, out: &Path, sites: &[&Path]) -> Result<()> {
-    prepare(out, sites)?;
+    // In a layer, a report would ship as a skill's files.
+    let catalog = &preview.compiled.catalog;
+    let layers = catalog
+        .skills
+        .iter()
+        .map(|skill| &skill.node.path)
+        .chain(Some(&catalog.folder).filter(|folder| !folder.is_empty()));
+    prepare(out, &layers.map(|path| project.root.join(path)).collect::<Vec<_>>(), sites)?;
     let (writer, compiled) = (Writer { project, files, preview, out }, &preview.compiled);
-    let catalog = &compiled.catalog;
     let resolver = Resolver::new(catalog, &compiled.headers, &mut Vec::new());
     let scopes: Vec<_> =
         catalog.scopes().par_iter().map(|scope| writer.scope(scope, &resolver)).collect::<Result<_>>()?;
@@ -58,13 +64,19 @@ pub fn write(project: &Project, files: &dyn Files, preview: &Preview, out: &Path
     PAGE.iter().try_for_each(|(name, text)| disk::replace(&out.join(name), text.as_bytes(), false))
 }
 
-fn prepare(out: &Path, sites: &[&Path]) -> Result<()> {
+fn prepare(out: &Path, layers: &[std::path::PathBuf], sites: &[&Path]) -> Result<()> {
     let real = crate::source::resolve(&std::path::absolute(out).map_err(|error| Error::unwritable(out, error))?);
     let named =
         |site: &&Path| std::path::absolute(site).is_ok_and(|site| real.starts_with(crate::source::resolve(&site)));
-    if sites.iter().any(named) || real.ancestors().any(|folder| folder.join("v1/public/commits").is_dir()) {
-        return Err(Error::refused(format!("{} is in a site, and a report holds every tenant's text", out.display()))
-            .help("write it somewhere that is not published"));
+    if sites.iter().any(named)
+        || layers.iter().any(|layer| real.starts_with(layer))
+        || real.ancestors().any(|folder| folder.join("v1/public/commits").is_dir())
+    {
+        return Err(Error::refused(format!(
+            "{} is in a site or the catalog, and a report holds every tenant's text",
+            out.display()
+        ))
+        .help("write it somewhere that is not published"));
     }
     let data = out.join(DATA);
     if data.is_dir() {

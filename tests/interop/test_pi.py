@@ -1,0 +1,61 @@
+"""Real pi with the example extensions, driven by a scripted model."""
+
+import contextlib
+import http.server
+import json
+
+from conftest import BINARY, PROJECT, free_port, handling
+
+
+@contextlib.contextmanager
+def scripted(repo, *turns):
+    """Each turn is a tool's name and arguments. Yields the requests that the model gets."""
+    requests = []
+
+    class Model(http.server.BaseHTTPRequestHandler):
+        def do_POST(self):
+            requests.append(json.loads(self.rfile.read(int(self.headers["content-length"]))))
+            delta, reason = {"content": "Done."}, "stop"
+            if len(requests) <= len(turns):
+                name, arguments = turns[len(requests) - 1]
+                function = {"name": name, "arguments": json.dumps(arguments)}
+                call = {"index": 0, "id": f"call{len(requests)}", "type": "function", "function": function}
+                delta, reason = {"tool_calls": [call]}, "tool_calls"
+            self.send_response(200)
+            self.send_header("content-type", "text/event-stream")
+            self.end_headers()
+            chunk = {"choices": [{"index": 0, "delta": delta, "finish_reason": reason}]}
+            self.wfile.write(f"data: {json.dumps(chunk)}\n\ndata: [DONE]\n\n".encode())
+
+    with handling(Model) as url:
+        provider = {"baseUrl": url, "api": "openai-completions", "apiKey": "none", "models": [{"id": "scripted"}]}
+        (repo.home / "models.json").write_text(json.dumps({"providers": {"local": provider}}))
+        yield requests
+
+
+def pi(repo, extension, prompt, *flags, **options):
+    flags = ["--model", "local/scripted", "--no-session", *flags, "-e", PROJECT / "examples/pi" / extension]
+    return repo.sh("pi", *flags, "-p", prompt, PI_CODING_AGENT_DIR=repo.home, **options)
+
+
+def offered(request):
+    return {tool["function"]["name"] for tool in request["tools"]}
+
+
+def test_pi_goes_from_loading_to_the_refund(repo, shop):
+    turns = [
+        ("load_skill", {"name": "process-refund"}),
+        ("queryOrder", {"orderId": "7"}),
+        ("applyRefund", {"orderId": "7", "reason": "late"}),
+    ]
+    port = free_port()
+    serve = [BINARY, "serve", "--tenant", "shop", "--agent", "support", "--listen", f"127.0.0.1:{port}", *shop.flags]
+    with scripted(repo, *turns) as requests:
+        with repo.serving(port, *serve) as url:
+            assert "Done." in pi(repo, "profile.ts", "Refund order 7.", "--no-builtin-tools", SKILLKILN_URL=url)
+        assert "could not be fetched" in pi(repo, "profile.ts", "Again.", SKILLKILN_URL=url, code=1)
+    assert len(requests) == 4, "the model hears nothing once the gateway is gone"
+    assert "<name>process-refund</name>" in json.dumps(requests[0]["messages"][0])
+    assert offered(requests[1]) - offered(requests[0]) == {"queryOrder", "applyRefund"}
+    assert "30 days" in json.dumps(requests[1]["messages"]) and "refund R-1" in json.dumps(requests[3]["messages"])
+    assert [call[:2] for call in shop.calls()] == [["queryOrder", "shop"], ["applyRefund", "shop"]]
