@@ -42,6 +42,13 @@ pub(crate) struct Finding {
     pub hint: String,
 }
 
+impl Finding {
+    /// For commands that stop at the first problem.
+    pub fn refusal(&self) -> crate::Error {
+        crate::Error::refused(&self.message).about(&self.place).help(&self.hint)
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(crate) struct Place {
     pub path: String,

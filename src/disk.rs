@@ -2,7 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
-use std::path::Path;
+use std::path::{Component, Path, PathBuf};
 
 use crate::error::{Error, Result};
 use crate::{limits, text};
@@ -92,4 +92,15 @@ pub fn lock(folder: &Path) -> io::Result<File> {
     let handle = lock_handle(folder)?;
     handle.lock()?;
     Ok(handle)
+}
+
+/// Resolves links in the part of a path that exists. The rest may exist only in a commit, or not yet.
+pub fn resolve(path: &Path) -> PathBuf {
+    path.components().fold(PathBuf::new(), |mut resolved, part| {
+        match part {
+            Component::ParentDir => drop(resolved.pop()),
+            part => resolved.push(part),
+        }
+        resolved.canonicalize().unwrap_or(resolved)
+    })
 }

@@ -68,6 +68,16 @@ impl Error {
         }
     }
 
+    /// For a damaged file that is not the site's, where the usual way out does not apply.
+    pub(crate) fn if_corrupt(self, hint: &str) -> Self {
+        if self.kind == ErrorKind::Corrupt { self.help(hint) } else { self }
+    }
+
+    /// Says where the error arose.
+    pub(crate) fn about(self, subject: impl Display) -> Self {
+        Self { message: format!("{subject}: {}", self.message), ..self }
+    }
+
     pub(crate) fn refused(message: impl Into<String>) -> Self {
         Self::new(ErrorKind::Refused, message)
     }

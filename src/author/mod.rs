@@ -32,7 +32,7 @@ impl<'a> Desk<'a> {
         if let Some(broken) =
             findings.iter().find(|found| found.code.class() == Class::Fatal && is_settings(&found.place.path))
         {
-            return Err(Error::refused(format!("{}: {}", broken.place, broken.message)).help(&broken.hint));
+            return Err(broken.refusal());
         }
         Ok(Self { project, files, catalog })
     }

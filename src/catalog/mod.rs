@@ -157,7 +157,7 @@ pub fn templates_folder(catalog: &str) -> String {
 }
 
 /// The text files directly in a folder whose names end in `suffix`, by the rest of their names.
-fn texts(
+pub fn texts(
     files: &dyn Files,
     folder: Option<&Node>,
     suffix: &str,
@@ -186,7 +186,7 @@ fn texts(
 
 fn contract(file: &TextFile, findings: &mut Findings) -> Option<Value> {
     let schema = read::json(file, Code::InvalidContract, findings)?;
-    let problem = crate::runtime::contract::Contract::new(&schema).err();
+    let problem = crate::runtime::contract::Contract::new(&schema, Vec::new()).err();
     let hint = "a contract is one self-contained JSON Schema; it may not refer to other files or addresses";
     findings
         .extend(problem.as_ref().map(|problem| Place::file(&file.path).finding(Code::InvalidContract, problem, hint)));

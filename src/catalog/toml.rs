@@ -137,10 +137,7 @@ pub fn parse<T: DeserializeOwned + Default>(path: String, text: String, findings
 pub fn strict<T: DeserializeOwned + Default>(path: String, text: String) -> Result<Parsed<T>> {
     let mut findings = Findings::new();
     let parsed = parse(path, text, &mut findings);
-    let refusal = |first: &crate::diagnostic::Finding| {
-        crate::Error::refused(format!("{}: {}", first.place, first.message)).help(&first.hint)
-    };
-    findings.first().map(refusal).map_or(Ok(parsed), Err)
+    findings.first().map_or(Ok(parsed), |first| Err(first.refusal()))
 }
 
 fn reword(message: &str, hint: &str) -> (String, String) {

@@ -212,6 +212,14 @@ impl ReadArgs {
         self.for_caller(&site)?.profile()
     }
 
+    /// The profile, read again through its lock. That proves that the lock works, and caches what is read for later.
+    pub fn locked_profile(&self, context: &Context) -> Result<Profile> {
+        if self.worktree {
+            return Err(Error::usage("a preview of the working tree cannot be locked").help("commit it and build it"));
+        }
+        self.site()?.reader().locked_to(self.profile(context)?.lock).profile()
+    }
+
     pub fn for_caller(&self, site: &Site) -> Result<Reader> {
         let Who { tenant, agent, stage, roles } = &self.who;
         Ok(self.moment(site)?.caller(tenant.as_deref(), agent.as_deref(), stage.as_deref(), roles))

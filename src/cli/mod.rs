@@ -8,6 +8,7 @@ mod check;
 mod diagnostics;
 mod inspect;
 mod output;
+mod pack;
 mod pull;
 mod read;
 mod release;
@@ -87,6 +88,10 @@ enum Command {
     Pull(pull::Pull),
     /// Rank a profile's skills, or its tools, against a query
     Search(read::Search),
+    /// Print a stage's context pack, and write its record
+    Pack(pack::Pack),
+    /// Check a stage's result against its contract, and print a receipt
+    Accept(pack::Accept),
     /// Serve a site over HTTP and MCP
     Serve(serve::Serve),
     /// Summarise what was loaded and called, and by whom
@@ -157,6 +162,8 @@ pub fn main() -> ExitCode {
             output::data(script)
         }
         Command::Search(command) => command.run(context),
+        Command::Pack(command) => command.run(context),
+        Command::Accept(command) => command.run(),
         Command::Serve(command) => command.run(context),
         Command::Audit(command) => command.run(),
         Command::Schema(command) => command.run(),

@@ -28,16 +28,11 @@ pub struct Lock {
 
 impl Lock {
     pub fn run(self, context: &Context) -> Result<Verdict> {
-        if self.read.worktree {
-            return Err(Error::usage("a preview of the working tree cannot be locked").help("commit it and build it"));
-        }
         if pull::is_record(&self.out) {
             return Err(Error::refused(format!("{} records what `pull` installed", self.out.display()))
                 .help("it works with --lock as it is"));
         }
-        let lock = self.read.profile(context)?.lock;
-        // Reading through the lock proves that it works, and caches what a locked reader starts from.
-        let profile = self.read.site()?.reader().locked_to(lock).profile()?;
+        let profile = self.read.locked_profile(context)?;
         if self.fetch {
             profile.fill_cache()?;
         }

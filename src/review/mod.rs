@@ -1,5 +1,6 @@
 //! Showing people what a catalog resolves to, and why.
 
+pub mod cases;
 pub mod diff;
 pub mod explain;
 pub mod golden;

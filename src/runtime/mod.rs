@@ -2,6 +2,8 @@
 
 pub mod contract;
 pub mod gate;
+mod input;
 mod installed;
+pub mod pack;
 pub mod pull;
 pub mod search;

@@ -50,14 +50,9 @@ impl Record {
         match disk::read_capped(&path, 16 * limits::OBJECT_BYTES) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
             Err(error) => Err(Error::unreadable(&path, error)),
-            Ok(bytes) => {
-                format::parse(path.display(), &bytes.unwrap_or_default()).map(Some).map_err(|error| {
-                    match error.kind() {
-                        crate::ErrorKind::Corrupt => error.help("`pull --force` installs everything afresh"),
-                        _ => error,
-                    }
-                })
-            }
+            Ok(bytes) => format::parse(path.display(), &bytes.unwrap_or_default())
+                .map(Some)
+                .map_err(|error| error.if_corrupt("`pull --force` installs everything afresh")),
         }
     }
 

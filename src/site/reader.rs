@@ -70,10 +70,8 @@ impl Reader {
 
     /// Reads what [`Profile::lock`] froze. No channel is looked at, so a filled cache is enough.
     pub fn locked(self, lock: &str) -> Result<Self> {
-        let lock = format::parse("the lock", lock.as_bytes()).map_err(|error| match error.kind() {
-            crate::ErrorKind::Corrupt => error.help("write a new one with `skillkiln lock`"),
-            _ => error,
-        })?;
+        let lock = format::parse("the lock", lock.as_bytes())
+            .map_err(|error| error.if_corrupt("write a new one with `skillkiln lock`"))?;
         Ok(self.locked_to(lock))
     }
 

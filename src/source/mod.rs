@@ -7,7 +7,7 @@ mod worktree;
 use std::fmt::{self, Display};
 
 pub use self::commit::{Change, CommitFiles, Tree};
-pub use self::repository::{Project, Repository, resolve};
+pub use self::repository::{Project, Repository};
 pub use self::worktree::Worktree;
 use crate::error::Result;
 

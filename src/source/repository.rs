@@ -1,6 +1,6 @@
 //! Finding and opening the repository, and asking about its commits.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
 use gix::ObjectId;
@@ -8,6 +8,7 @@ use gix::objs::{CommitRefIter, Find};
 use gix::odb::pack::cache::lru::StaticLinkedList;
 
 use super::{CommitFiles, ContentId, Kind, Node, Worktree};
+use crate::disk::resolve;
 use crate::error::{Error, ErrorKind, Result, causes};
 use crate::names::CommitId;
 
@@ -64,17 +65,6 @@ impl Project {
     pub fn worktree(&self) -> Result<Worktree<'_>> {
         Worktree::new(&self.root, self.repository.as_ref().ok())
     }
-}
-
-/// Resolves links in the part of a path that exists. The rest may exist only in a commit.
-pub fn resolve(path: &Path) -> PathBuf {
-    path.components().fold(PathBuf::new(), |mut resolved, part| {
-        match part {
-            Component::ParentDir => drop(resolved.pop()),
-            part => resolved.push(part),
-        }
-        resolved.canonicalize().unwrap_or(resolved)
-    })
 }
 
 pub struct Repository {

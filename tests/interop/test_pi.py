@@ -34,7 +34,7 @@ def scripted(repo, *turns):
 
 
 def pi(repo, extension, prompt, *flags, **options):
-    flags = ["--model", "local/scripted", "--no-session", *flags, "-e", PROJECT / "examples/pi" / extension]
+    flags = ["--model", "local/scripted", *flags, "-e", PROJECT / "examples/pi" / extension]
     return repo.sh("pi", *flags, "-p", prompt, PI_CODING_AGENT_DIR=repo.home, **options)
 
 
@@ -59,3 +59,29 @@ def test_pi_goes_from_loading_to_the_refund(repo, shop):
     assert offered(requests[1]) - offered(requests[0]) == {"queryOrder", "applyRefund"}
     assert "30 days" in json.dumps(requests[1]["messages"]) and "refund R-1" in json.dumps(requests[3]["messages"])
     assert [call[:2] for call in shop.calls()] == [["queryOrder", "shop"], ["applyRefund", "shop"]]
+
+
+def test_a_stage_sees_only_its_pack_and_ends_through_accept(repo):
+    repo.kiln("build", "--channel", "stable")
+    (repo.path / "brief.md").write_text("Refunds take a day.\n")
+    (repo.path / "AGENTS.md").write_text("ambient instructions")
+    stage = ["--agent", "reviewer", "--stage", "review"]
+    pack = repo.kiln("pack", *stage, "--input", "brief=brief.md", "--embed", "--out", "stage.json")
+    env = {"SKILLKILN_BIN": BINARY, "SKILLKILN_PACK": "stage.json"}
+    with scripted(repo) as requests:
+        pi(repo, "pack.ts", "earlier chatter", code=1, **env)
+    assert len(requests) == 1 and not (repo.path / "result.json").exists()
+
+    results = [{"verdict": "revise", "findings": [{"input": name, "problem": "vague"}]} for name in ("other", "brief")]
+    with scripted(repo, *[("submit_result", {"result": result}) for result in results]) as requests:
+        pi(repo, "pack.ts", "Begin.", "--continue", **env)
+        (repo.path / "brief.md").write_text("Tampered.\n")
+        assert "its text changed" in pi(repo, "pack.ts", "Again.", code=1, **env)
+    session = max(repo.home.rglob("*.jsonl"), key=lambda path: path.stat().st_size)
+    assert "earlier chatter" in session.read_text() and "Begin." in session.read_text()
+    first, second = requests
+    assert first["messages"][0]["content"].strip() == pack.strip() and len(first["messages"]) == 2
+    assert "not the id of an input" in json.dumps(second["messages"])
+    assert json.loads((repo.path / "result.json").read_text()) == results[1]
+    receipt = json.loads((repo.path / "result.json.receipt").read_text())
+    assert receipt["pack"] == json.loads((repo.path / "stage.json").read_text())["digest"]

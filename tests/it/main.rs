@@ -5,6 +5,7 @@ mod support;
 
 mod authoring;
 mod bad_input;
+mod cases;
 mod channels;
 mod example;
 mod gate;
@@ -12,6 +13,7 @@ mod grants;
 mod http;
 mod layout;
 mod lints;
+mod packs;
 mod properties;
 mod pull;
 mod review;

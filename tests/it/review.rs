@@ -133,11 +133,6 @@ fn golden_files_hold_tenants_only_where_they_differ_and_ignore_history() {
 }
 
 #[test]
-fn the_example_passes_its_own_tests() {
-    Repo::example().run("test").ok();
-}
-
-#[test]
 fn a_report_is_never_written_into_a_site_or_over_other_files() {
     let repo = Repo::example();
     repo.run("report --out dist/report").fails(1, "every tenant's text");

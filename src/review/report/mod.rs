@@ -65,9 +65,8 @@ pub fn write(project: &Project, files: &dyn Files, preview: &Preview, out: &Path
 }
 
 fn prepare(out: &Path, layers: &[std::path::PathBuf], sites: &[&Path]) -> Result<()> {
-    let real = crate::source::resolve(&std::path::absolute(out).map_err(|error| Error::unwritable(out, error))?);
-    let named =
-        |site: &&Path| std::path::absolute(site).is_ok_and(|site| real.starts_with(crate::source::resolve(&site)));
+    let real = disk::resolve(&std::path::absolute(out).map_err(|error| Error::unwritable(out, error))?);
+    let named = |site: &&Path| std::path::absolute(site).is_ok_and(|site| real.starts_with(disk::resolve(&site)));
     if sites.iter().any(named)
         || layers.iter().any(|layer| real.starts_with(layer))
         || real.ancestors().any(|folder| folder.join("v1/public/commits").is_dir())
