@@ -73,6 +73,10 @@ mod release;
 #[cfg(feature = "compiler")]
 mod compiler;
 
+#[cfg(all(feature = "compiler", any(fuzzing, test)))]
+#[doc(hidden)]
+pub mod fuzz;
+
 // The program.
 #[cfg(feature = "cli")]
 mod author;

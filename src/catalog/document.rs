@@ -86,6 +86,7 @@ pub fn read(path: &str, text: &str, name: &SkillName, findings: &mut Findings) -
         ));
     }
     header.other_name = settle_name(&mut front, name, findings);
+    findings.extend(front.check_repairs().err());
     if any_fatal(&findings[before..]) {
         return None;
     }
@@ -335,6 +336,7 @@ mod tests {
             (with("description: 'It's open'"), ("invalid-yaml", 3)),
             (with("description: first\nsecond line"), ("invalid-yaml", 4)),
             (with("description： 中文"), ("invalid-yaml", 3)),
+            (format!("<!-- \u{16} -->\n{}", with("description: d")), ("invalid-yaml", 1)),
             (with("description: [a, b]"), ("invalid-field", 3)),
             (with("description: \"C:\\bin\""), ("invalid-field", 3)),
             (with("description: d\ndisable-model-invocation: maybe"), ("invalid-field", 4)),
@@ -342,7 +344,8 @@ mod tests {
             (with("description: d") + "<<<<<<< HEAD\na\n=======\nb\n>>>>>>> main\n", ("merge-conflict", 7)),
         ];
         for (text, finding) in cases {
-            let (document, findings) = outcome(&text);
+            let (document, mut findings) = outcome(&text);
+            findings.retain(|(code, _)| *code != "off-spec-fence");
             assert_eq!((document.is_none(), findings), (true, vec![finding]), "{text}");
         }
     }

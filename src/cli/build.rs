@@ -7,7 +7,7 @@ use super::args::{DEFAULT_SITE, PublishArgs};
 use super::output::{self, Format};
 use super::{Context, Verdict, diagnostics, release};
 use crate::compile::{self, Compiled};
-use crate::compiler::Report;
+use crate::compiler::{Compiler, Report};
 use crate::error::Result;
 use crate::limits;
 use crate::names::{self, CommitId, Id};
@@ -31,23 +31,26 @@ pub struct Build {
 impl Build {
     pub fn run(self, context: &Context) -> Result<Verdict> {
         let compiler = context.compiler()?;
-        let repository = compiler.project.repository()?;
-        let (commit, mut publisher) = (repository.commit(&self.rev)?, self.publish.publisher(true)?);
-        let (compiled, uncommitted) = output::with_progress(|progress| {
-            rayon::join(
-                || compiler.compile(&commit, &publisher, progress),
-                || compiler.has_uncommitted_changes(&commit),
-            )
+        let commit = compiler.project.repository()?.commit(&self.rev)?;
+        // Looking at the working tree takes a system call for each file, so it is done beside the build.
+        let (verdict, uncommitted) = std::thread::scope(|scope| {
+            let uncommitted = scope.spawn(|| compiler.has_uncommitted_changes(&commit));
+            (self.build(&compiler, &commit), uncommitted.join())
         });
-        let mut compiled = compiled?;
-        let report = Report::of(&compiled);
-        if self.format == Format::Text {
-            diagnostics::print(&repository.files(&commit)?, &report.diagnostics);
-        }
-        if uncommitted {
+        if uncommitted.unwrap_or(false) {
             output::note(
                 "the catalog has uncommitted changes, which `build` did not include; commit them, or preview with --worktree",
             );
+        }
+        verdict
+    }
+
+    fn build(&self, compiler: &Compiler, commit: &CommitId) -> Result<Verdict> {
+        let (repository, mut publisher) = (compiler.project.repository()?, self.publish.publisher(true)?);
+        let mut compiled = output::with_progress(|progress| compiler.compile(commit, &publisher, progress))?;
+        let report = Report::of(&compiled);
+        if self.format == Format::Text {
+            diagnostics::print(&repository.files(commit)?, &report.diagnostics);
         }
         let Some(built) = compiled.output.take() else {
             output::failure(format_args!(
@@ -61,7 +64,7 @@ impl Build {
             };
         };
 
-        let published = output::with_progress(|progress| publisher.publish(&commit, built, progress))?;
+        let published = output::with_progress(|progress| publisher.publish(commit, built, progress))?;
         let site = self.publish.site.location();
         match &published.built_by {
             Some(other) => output::status("Kept", format_args!("the release of {} that {other} built", commit.short())),
@@ -79,14 +82,14 @@ impl Build {
                 );
             }
         }
-        let moves = compiler.advance(&publisher, &commit, self.channel.as_ref())?;
+        let moves = compiler.advance(&publisher, commit, self.channel.as_ref())?;
         self.channel.iter().for_each(|channel| release::summarise(channel, &moves, false));
         if self.format == Format::Json {
             return output::json(
                 &json!({"commit": commit, "skills": report.skills, "diagnostics": report.diagnostics, "published": published, "moves": moves}),
             );
         }
-        self.suggest(&compiled, &commit);
+        self.suggest(&compiled, commit);
         Ok(Verdict::Done)
     }
 

@@ -97,7 +97,7 @@ impl Test {
         if self.update {
             output::status("Updated", count(golden.update(&compiler.project)?, "golden file"));
         }
-        let mut verdicts = cases::run(&compiler.project, &*files, &preview, &options)?;
+        let (mut verdicts, stopped) = cases::run(&compiler.project, &*files, &preview, &options)?;
         // A catalog may have cases alone. One with no test of either kind must not pass.
         let compares = !self.update && (!golden.is_absent() || verdicts.is_empty());
         let mismatches = if compares { golden.mismatches() } else { Vec::new() };
@@ -145,7 +145,7 @@ impl Test {
         } else if passed + not_run > 0 {
             output::status("Cases", summary);
         }
-        Ok(Verdict::unless(refused || !mismatches.is_empty()))
+        stopped.map_or(Ok(Verdict::unless(refused || !mismatches.is_empty())), Err)
     }
 }
 

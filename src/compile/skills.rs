@@ -7,7 +7,7 @@ use super::cache::Cache;
 use super::{Job, counter};
 use crate::catalog::document::Header;
 use crate::catalog::{Catalog, SkillId, SkillSource, skill};
-use crate::diagnostic::Findings;
+use crate::diagnostic::{Findings, any_fatal};
 use crate::emit::{self, Frozen, Shipping};
 use crate::error::{Error, Result};
 use crate::history::{Content, History};
@@ -49,7 +49,11 @@ impl Skills {
             skills.frozen.push(outcome.frozen);
             findings.extend(outcome.findings);
         }
-        Ok(skills)
+        // A skill that gave nothing would be left out of its profiles, which only an error may cause.
+        match skills.headers.iter().position(Option::is_none).filter(|_| !any_fatal(findings)) {
+            Some(id) => Err(Error::refused(format!("{} could not be compiled", catalog.skills[id].entry.path))),
+            None => Ok(skills),
+        }
     }
 
     pub fn shipper<'a>(&'a self, job: Job<'a>, catalog: &'a Catalog, history: &'a History) -> Result<Shipper<'a>> {

@@ -61,7 +61,10 @@ impl Audit {
         let entry =
             profile.filter(|_| matches!(event, Event::Load | Event::File)).and_then(|profile| profile.lookup(name));
         // An unknown name is a model's own words, and is kept only if it looks like a name.
-        let is_name = name.len() <= 64 && name.chars().all(|c| c.is_alphanumeric() || "-_.".contains(c));
+        let is_name = profile.is_some_and(|profile| profile.tool(name).is_some())
+            || name.len() <= 64
+                && name.bytes().all(|b| b.is_ascii_alphanumeric() || b"-_".contains(&b))
+                && name.bytes().filter(u8::is_ascii_digit).count() <= 3;
         let line = Line {
             time: humantime::format_rfc3339_millis(SystemTime::now()).to_string(),
             event,

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use axum::body::Body;
 use axum::extract::Request;
-use axum::http::{HeaderMap, Method};
+use axum::http::{HeaderMap, Method, StatusCode};
 use axum::response::Response;
 use rmcp::transport::streamable_http_server::session::SessionManager;
 use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
@@ -67,8 +67,13 @@ impl Sessions {
             }
         }
         parts.extensions.insert(caller.clone());
-        let response = self.service.handle(Request::from_parts(parts, Body::from(body))).await;
+        let is_closing = parts.method == Method::DELETE;
+        let mut response = self.service.handle(Request::from_parts(parts, Body::from(body))).await;
 
+        // rmcp answers 202, which the official client takes for a failure.
+        if is_closing && response.status().is_success() {
+            *response.status_mut() = StatusCode::NO_CONTENT;
+        }
         if let Some(id) = session_id(response.headers()).filter(|_| known.is_none()) {
             let evicted = {
                 let mut owners = owners();

@@ -8,6 +8,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 use crate::limits;
+use crate::names::nearest;
 use crate::text::{percent_decode, printable, secrets};
 
 const INPUT_FORMAT: &str = "pack-input";
@@ -44,20 +45,38 @@ fn child(pointer: &str, key: impl Display) -> String {
     format!("{pointer}/{}", key.to_string().replace('~', "~0").replace('/', "~1"))
 }
 
-/// Refuses the kinds of reference that [`Contract::applying`] does not follow, and any that leaves the file.
-fn check_references(schema: &Value, is_root: bool) -> Result<(), String> {
+/// Refuses references that [`Contract::applying`] does not follow, and keywords that the validator would pass over.
+fn check_keywords(schema: &Value, is_root: bool, is_old_draft: bool) -> Result<(), String> {
+    let check = |inner| check_keywords(inner, false, is_old_draft);
     for (key, value) in schema.as_object().into_iter().flatten() {
+        let is_later =
+            matches!(&**key, "unevaluatedProperties" | "unevaluatedItems" | "prefixItems" | "dependentSchemas");
+        let is_beside_a_ref = schema.get("$ref").is_some()
+            && !key.starts_with('$')
+            && !matches!(&**key, "title" | "description" | "definitions");
         match (key.as_str(), value) {
-            ("$ref", Value::String(target)) if target == "#" || target.starts_with("#/") => {}
-            ("$id", _) if is_root => {}
-            ("$ref" | "$id" | "$dynamicRef" | "$recursiveRef", Value::String(target)) => {
+            _ if is_old_draft && (is_later || is_beside_a_ref) => {
                 return Err(format!(
-                    "`{key}: {target}` is not supported; refer to parts of the same file as `#/$defs/name`"
+                    "this draft of JSON Schema ignores `{key}` here; remove `$schema` to use the latest"
                 ));
             }
+            ("$ref", Value::String(target)) if target == "#" || target.starts_with("#/") => {}
+            ("$id", _) if is_root => {}
+            ("$ref" | "$id" | "$dynamicRef" | "$recursiveRef", _) => {
+                return Err(format!(
+                    "`{key}: {value}` is not supported; refer to parts of the same file as `#/$defs/name`"
+                ));
+            }
+            ("format", Value::String(slip)) if slip != INPUT_FORMAT && nearest(slip, [INPUT_FORMAT]).is_some() => {
+                return Err(format!("there is no format `{slip}`; did you mean `{INPUT_FORMAT}`?"));
+            }
             ("const" | "enum" | "default" | "examples", _) => {}
-            (_, Value::Array(items)) => items.iter().try_for_each(|item| check_references(item, false))?,
-            _ => check_references(value, false)?,
+            (
+                "properties" | "patternProperties" | "$defs" | "definitions" | "dependentSchemas" | "dependencies",
+                Value::Object(named),
+            ) => named.values().try_for_each(check)?,
+            (_, Value::Array(items)) => items.iter().try_for_each(check)?,
+            _ => check(value)?,
         }
     }
     Ok(())
@@ -66,7 +85,7 @@ fn check_references(schema: &Value, is_root: bool) -> Result<(), String> {
 impl<'a> Contract<'a> {
     /// `inputs` are the ids that a `pack-input` string may be.
     pub fn new(schema: &'a Value, inputs: Vec<String>) -> Result<Self, String> {
-        check_references(schema, true)?;
+        check_keywords(schema, true, schema["$schema"].as_str().is_some_and(|draft| draft.contains("/draft-0")))?;
         if !schema.is_object()
             || schema
                 .get(MAX_BYTES_KEYWORD)
@@ -79,15 +98,6 @@ impl<'a> Contract<'a> {
         let options = jsonschema::options()
             .should_validate_formats(true)
             .with_format(INPUT_FORMAT, move |id| inputs.iter().any(|input| input == id));
-        // An unknown format is not checked at all, so a slip in this one would let every reference through.
-        let text = schema.to_string();
-        let formats = text.split("\"format\":\"").skip(1).filter_map(|rest| rest.split('"').next());
-        if let Some(slip) = formats
-            .into_iter()
-            .find(|format| *format != INPUT_FORMAT && crate::names::nearest(format, [INPUT_FORMAT]).is_some())
-        {
-            return Err(format!("there is no format `{slip}`; did you mean `{INPUT_FORMAT}`?"));
-        }
         let invalid = |error: jsonschema::ValidationError| {
             format!("not a valid JSON Schema, at `{}`: {error}", error.instance_path())
         };
@@ -116,7 +126,7 @@ impl<'a> Contract<'a> {
                         .replace(&format!("is not a \"{INPUT_FORMAT}\""), "is not the id of an input of this pack");
                     found.insert(Violation::new(&error.instance_path().to_string(), problem));
                 }
-                self.tighten(&result, "", vec![String::new()], &mut found);
+                self.tighten(&result, "", vec![String::new()], false, &mut found);
             }
         }
         found.into_iter().collect()
@@ -133,7 +143,9 @@ impl<'a> Contract<'a> {
             else {
                 continue;
             };
-            pending.extend(part["$ref"].as_str().map(|target| percent_decode(&target[1..]).into_owned()));
+            pending.extend(
+                part["$ref"].as_str().map(|target| percent_decode(target.trim_start_matches('#')).into_owned()),
+            );
             for keyword in ["allOf", "anyOf", "oneOf"] {
                 let branches: Vec<_> = (0..part[keyword].as_array().map_or(0, Vec::len))
                     .map(|at| format!("{pointer}/{keyword}/{at}"))
@@ -160,8 +172,15 @@ impl<'a> Contract<'a> {
     }
 
     /// What JSON Schema leaves open by default: undeclared keys, long lists, and credentials.
-    fn tighten(&self, value: &Value, at: &str, pointers: Vec<String>, found: &mut BTreeSet<Violation>) {
+    fn tighten(&self, value: &Value, at: &str, pointers: Vec<String>, is_open: bool, found: &mut BTreeSet<Violation>) {
+        // `true` or `{}` for a value says that anything goes, and `const` and `enum` spell the value out.
+        let is_free = pointers
+            .iter()
+            .filter_map(|pointer| self.schema.pointer(pointer))
+            .any(|part| *part == true || part.as_object().is_some_and(|map| map.is_empty()));
         let parts = self.applying(value, pointers);
+        let is_open =
+            is_open || is_free || parts.iter().any(|(_, part)| part.get("const").or(part.get("enum")).is_some());
         let mut scan = |text: &str| {
             found.extend(
                 secrets::find(text.as_bytes())
@@ -183,23 +202,15 @@ impl<'a> Contract<'a> {
                         .find(|keyword| part[keyword].get(number).is_some())
                     {
                         Some(keyword) => vec![format!("{pointer}/{keyword}/{number}")],
-                        None => ["items", "additionalItems", "unevaluatedItems"]
+                        None => ["items", "additionalItems", "unevaluatedItems", "contains"]
                             .map(|keyword| child(pointer, keyword))
                             .into(),
                     };
-                    self.tighten(item, &child(at, number), parts.iter().flat_map(describes).collect(), found);
+                    self.tighten(item, &child(at, number), parts.iter().flat_map(describes).collect(), is_open, found);
                 }
             }
             Value::Object(members) => {
                 members.keys().for_each(|key| scan(key));
-                // `true` and `{}` say that anything goes, and `const` and `enum` spell the value out.
-                let is_free = |part: &Value| {
-                    *part == true
-                        || part
-                            .as_object()
-                            .is_some_and(|map| map.is_empty() || map.contains_key("const") || map.contains_key("enum"))
-                };
-                let is_closed = !parts.is_empty() && !parts.iter().any(|(_, part)| is_free(part));
                 for (key, member) in members {
                     let declared: Vec<_> =
                         parts.iter().flat_map(|(pointer, part)| declarations(pointer, part, key)).collect();
@@ -208,10 +219,10 @@ impl<'a> Contract<'a> {
                             part["required"].as_array().is_some_and(|keys| keys.iter().any(|required| required == key))
                         })
                     };
-                    if is_closed && declared.is_empty() && !is_required() {
+                    if !is_open && declared.is_empty() && !is_required() {
                         found.insert(Violation::new(&child(at, key), "is a key that the contract does not declare"));
                     }
-                    self.tighten(member, &child(at, key), declared, found);
+                    self.tighten(member, &child(at, key), declared, is_open, found);
                 }
             }
             _ => {}
@@ -265,6 +276,12 @@ mod tests {
     }
 
     #[test]
+    fn a_value_that_nothing_describes_is_closed_too() {
+        let schema = json!({"properties": {"list": {"type": "array"}}, "required": ["m"], "if": {"required": ["m"]}, "then": true});
+        assert_eq!(places(schema, json!({"list": [{"a": 1}], "m": {"b": 1}, "c": 1})), ["/c", "/list/0/a", "/m/b"]);
+    }
+
+    #[test]
     fn lists_and_size_are_capped_unless_the_contract_says_otherwise() {
         let schema = json!({"properties": {"long": {"maxItems": 100}, "any": true}});
         assert_eq!(places(schema.clone(), json!({"long": vec![0; 100], "any": [vec![0; 64]]})), [""; 0]);
@@ -291,6 +308,8 @@ mod tests {
             json!({"$ref": "other.json"}),
             json!({"$ref": "#/gone"}),
             json!({"format": "pack_input"}),
+            json!({"properties": {"default": {"$ref": ""}}}),
+            json!({"$schema": "http://json-schema.org/draft-07/schema#", "items": {"$ref": "#", "maxItems": 3}}),
             json!([]),
         ];
         for schema in broken {

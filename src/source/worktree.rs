@@ -5,10 +5,11 @@
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 use std::{fs, io};
 
 use gix::index::entry::{Flags, Mode, Stat, stat};
+use gix::index::fs::Metadata;
 use gix::objs::WriteTo;
 use gix::objs::tree::EntryKind;
 use gix::worktree::stack::state::ignore::Source;
@@ -20,7 +21,7 @@ use crate::{disk, limits};
 pub struct Worktree<'a> {
     root: PathBuf,
     git: Option<Git<'a>>,
-    listed: Mutex<HashMap<String, Vec<Node>>>,
+    listed: Mutex<HashMap<String, Arc<[Node]>>>,
 }
 
 struct Git<'a> {
@@ -59,32 +60,64 @@ impl<'a> Worktree<'a> {
         Error::unreadable(&self.root.join(&node.path), error)
     }
 
+    /// Costs one `stat` for a file, and none for a tracked folder.
     fn node(&self, folder: &Node, entry: &fs::DirEntry) -> io::Result<Option<Node>> {
         let name = entry.file_name().to_string_lossy().into_owned();
-        let (path, metadata) = (join(&folder.path, &name), entry.metadata()?);
-        let staged = self.git.as_ref().and_then(|git| git.index.entry_by_path(path.as_str().into()));
-        if name == ".git"
-            || staged.is_none() && self.git.as_ref().is_some_and(|git| git.ignores(&path, metadata.is_dir()))
-        {
+        let (path, file_type, git) = (join(&folder.path, &name), entry.file_type()?, self.git.as_ref());
+        let is_tracked_folder =
+            file_type.is_dir() && git.is_some_and(|git| git.index.path_is_directory(path.as_str().into()));
+        if is_tracked_folder {
+            return Ok(Some(Node { path, kind: Kind::Folder, id: None }));
+        }
+        let staged = git.and_then(|git| git.index.entry_by_path(path.as_str().into()));
+        if name == ".git" || staged.is_none() && git.is_some_and(|git| git.ignores(&path, file_type.is_dir())) {
             return Ok(None);
         }
         let staged_as = |mode| staged.is_some_and(|staged| staged.mode == mode);
-        let kind = if metadata.is_dir() {
-            let nested = self.git.is_some() && entry.path().join(".git").exists();
+        let metadata = Metadata::from_path_no_follow(&entry.path())?;
+        let kind = if file_type.is_dir() {
+            let nested = git.is_some() && entry.path().join(".git").exists();
             if nested || staged_as(Mode::COMMIT) { Kind::Submodule } else { Kind::Folder }
-        } else if metadata.is_symlink() {
+        } else if file_type.is_symlink() {
             Kind::Symlink
-        } else if metadata.is_file() {
-            let on_disk =
-                disk::is_executable(&metadata).filter(|_| self.git.as_ref().is_none_or(|git| git.trusts_modes));
-            Kind::File { executable: on_disk.unwrap_or(staged_as(Mode::FILE_EXECUTABLE)) }
+        } else if file_type.is_file() {
+            let has_modes = cfg!(unix) && git.is_none_or(|git| git.trusts_modes);
+            Kind::File {
+                executable: if has_modes { metadata.is_executable() } else { staged_as(Mode::FILE_EXECUTABLE) },
+            }
         } else {
             return Ok(None);
         };
         let unchanged = |staged: &&gix::index::Entry| {
-            kind == Kind::Submodule || self.git.as_ref().is_some_and(|git| git.is_unchanged(staged, &entry.path()))
+            kind == Kind::Submodule || git.is_some_and(|git| git.is_unchanged(staged, &metadata))
         };
         Ok(Some(Node { path, kind, id: staged.filter(unchanged).map(|staged| ContentId(staged.id)) }))
+    }
+
+    /// A folder's entries, empty folders among them. Each folder is read once.
+    fn entries(&self, folder: &Node) -> Result<Arc<[Node]>> {
+        let listed = || self.listed.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(nodes) = listed().get(&folder.path) {
+            return Ok(nodes.clone());
+        }
+        let read = || -> io::Result<Vec<Node>> {
+            let entries = fs::read_dir(self.root.join(&folder.path))?;
+            entries.filter_map(|entry| entry.and_then(|entry| self.node(folder, &entry)).transpose()).collect()
+        };
+        let mut nodes = read().map_err(|error| self.unreadable(folder, error))?;
+        // Git's order, in which a folder's name ends in a slash.
+        nodes.sort_by(|a, b| {
+            a.path.bytes().chain(a.is_folder().then_some(b'/')).cmp(b.path.bytes().chain(b.is_folder().then_some(b'/')))
+        });
+        Ok(listed().entry(folder.path.clone()).or_insert(nodes.into()).clone())
+    }
+
+    /// A folder that is too deep or cannot be read counts as having files, so that it is reported and not skipped.
+    fn has_files(&self, folder: &Node, depth: usize) -> bool {
+        let Ok(entries) = self.entries(folder) else { return true };
+        depth > limits::FOLDER_DEPTH
+            || entries.iter().any(|node| !node.is_folder())
+            || entries.iter().any(|node| self.has_files(node, depth + 1))
     }
 
     fn hash(&self, kind: gix::objs::Kind, bytes: &[u8]) -> Result<ContentId> {
@@ -117,9 +150,6 @@ impl<'a> Worktree<'a> {
 
 impl Git<'_> {
     fn ignores(&self, path: &str, is_folder: bool) -> bool {
-        if is_folder && self.index.path_is_directory(path.into()) {
-            return false;
-        }
         let mut stack = self.ignores.lock().unwrap_or_else(PoisonError::into_inner);
         let mode = if is_folder { Mode::DIR } else { Mode::FILE };
         self.repository
@@ -127,9 +157,9 @@ impl Git<'_> {
     }
 
     /// Git's own test: the same size and times, recorded long enough before the index was written to be sure.
-    fn is_unchanged(&self, staged: &gix::index::Entry, path: &Path) -> bool {
+    fn is_unchanged(&self, staged: &gix::index::Entry, metadata: &Metadata) -> bool {
         let options = stat::Options { use_nsec: true, ..stat::Options::default() };
-        let now = gix::index::fs::Metadata::from_path_no_follow(path).ok().and_then(|found| Stat::from_fs(&found).ok());
+        let now = Stat::from_fs(metadata).ok();
         staged.stage_raw() == 0
             && !staged.flags.contains(Flags::INTENT_TO_ADD)
             && now.is_some_and(|now| now.matches(&staged.stat, options))
@@ -143,15 +173,7 @@ impl Files for Worktree<'_> {
     }
 
     fn list(&self, folder: &Node) -> Result<Vec<Node>> {
-        let listed = || self.listed.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(nodes) = listed().get(&folder.path) {
-            return Ok(nodes.clone());
-        }
-        let mut nodes = self.entries(folder)?;
-        nodes.retain(|node| !node.is_folder() || self.has_files(node, 0));
-        nodes.sort_by_cached_key(|node| format!("{}{}", node.path, if node.is_folder() { "/" } else { "" }));
-        listed().insert(folder.path.clone(), nodes.clone());
-        Ok(nodes)
+        Ok(self.entries(folder)?.iter().filter(|node| !node.is_folder() || self.has_files(node, 0)).cloned().collect())
     }
 
     fn size(&self, file: &Node) -> Result<u64> {
@@ -192,25 +214,5 @@ impl Files for Worktree<'_> {
             // The compiler refuses these, so any id will do that no commit has.
             (None, _) => self.hash(gix::objs::Kind::Tag, node.path.as_bytes()),
         }
-    }
-}
-
-impl Worktree<'_> {
-    fn entries(&self, folder: &Node) -> Result<Vec<Node>> {
-        let read = || -> io::Result<Vec<Node>> {
-            let entries = fs::read_dir(self.root.join(&folder.path))?;
-            entries.filter_map(|entry| entry.and_then(|entry| self.node(folder, &entry)).transpose()).collect()
-        };
-        read().map_err(|error| self.unreadable(folder, error))
-    }
-
-    /// A folder that is too deep or cannot be read counts as having files, so that it is reported and not skipped.
-    fn has_files(&self, folder: &Node, depth: usize) -> bool {
-        let Ok(mut entries) = fs::read_dir(self.root.join(&folder.path)) else { return true };
-        depth > limits::FOLDER_DEPTH
-            || entries.any(|entry| match entry.and_then(|entry| self.node(folder, &entry)) {
-                Ok(node) => node.is_some_and(|node| !node.is_folder() || self.has_files(&node, depth + 1)),
-                Err(_) => true,
-            })
     }
 }

@@ -1,7 +1,7 @@
 //! A site in a folder. A batch is staged beside `v1/`, flushed, and only then renamed into place, so neither a kill
 //! nor a power cut can leave part of a file under its final name.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::fs::{self, File};
 use std::io::{self, ErrorKind::NotADirectory, ErrorKind::NotFound};
 use std::path::{Path, PathBuf};
@@ -19,6 +19,12 @@ const FLUSH_ALL_FROM: usize = 64;
 pub struct Folder {
     root: PathBuf,
     create: bool,
+}
+
+/// Where a file waits, and the folder above it that can be moved into the site whole, if the site lacks that folder.
+struct Staged {
+    file: PathBuf,
+    folder: Option<(PathBuf, PathBuf)>,
 }
 
 impl Folder {
@@ -54,6 +60,30 @@ impl Folder {
         let staging = tempfile::Builder::new().prefix(STAGING).tempdir_in(&self.root)?;
         let held = disk::lock(staging.path())?;
         Ok((staging, held))
+    }
+
+    /// Renames take a lock on the whole file system, so a first build makes one in place of one for each file.
+    fn lay_out(&self, batch: &[Write], staging: &Path) -> Vec<Staged> {
+        let (mut missing, mut numbers) = (HashMap::new(), HashMap::new());
+        let place = |(number, write): (usize, &Write)| {
+            let target = self.path(&write.path);
+            let highest_missing = |folder: &PathBuf| {
+                folder.ancestors().take_while(|up| *up != self.root && !up.exists()).last().map(Path::to_owned)
+            };
+            let absent = missing
+                .entry(target.parent().unwrap_or(&self.root).to_owned())
+                .or_insert_with_key(highest_missing)
+                .clone();
+            match absent.as_ref().and_then(|absent| Some((absent, target.strip_prefix(absent).ok()?))) {
+                Some((absent, below)) => {
+                    let folder = staging.join(format!("whole-{}", numbers.entry(absent.clone()).or_insert(number)));
+                    Staged { file: folder.join(below), folder: Some((folder, absent.clone())) }
+                }
+                // Creating a file locks its folder, so each stretch of the batch has one of its own.
+                None => Staged { file: staging.join(format!("{}/{number}", number / 128)), folder: None },
+            }
+        };
+        batch.iter().enumerate().map(place).collect()
     }
 
     fn holds(&self, write: &Write) -> Result<bool> {
@@ -115,10 +145,9 @@ impl Store for Folder {
         let (staging, held) = self.staging().map_err(site_failed)?;
         let at_once = cfg!(target_os = "linux") && batch.len() >= FLUSH_ALL_FROM;
 
-        // Creating a file locks its folder, so each stretch of the batch is staged in a folder of its own.
-        let staged = |number: usize| staging.path().join(format!("{}/{number}", number / 512));
-        batch.par_iter().enumerate().try_for_each(|(number, write)| {
-            disk::create(&staged(number), &write.bytes, false)
+        let staged = self.lay_out(batch, staging.path());
+        batch.par_iter().zip(&staged).try_for_each(|(write, staged)| {
+            disk::create(&staged.file, &write.bytes, false)
                 .and_then(|file| if at_once { Ok(()) } else { file.sync_data() })
                 .map_err(|error| Error::unwritable(&self.path(&write.path), error))
         })?;
@@ -127,15 +156,24 @@ impl Store for Folder {
         }
 
         let _site = disk::lock(&self.root).map_err(site_failed)?;
-        let install = |(number, write): (usize, &Write)| {
-            let (holds, target) = (self.holds(write)?, self.path(&write.path));
-            if holds {
-                disk::in_folder(&target, || fs::rename(staged(number), &target))
+        let written: Vec<_> = batch.par_iter().map(|write| self.holds(write)).collect::<Result<_>>()?;
+        let outcomes = || batch.iter().zip(&staged).zip(&written);
+        outcomes()
+            .filter(|(_, holds)| !**holds)
+            .try_for_each(|((_, staged), _)| fs::remove_file(&staged.file))
+            .map_err(site_failed)?;
+        let mut moved = HashMap::new();
+        for ((write, Staged { file, folder }), _) in outcomes().filter(|(_, holds)| **holds) {
+            // If a rival has made the folder since, its files go in one by one.
+            let whole = folder
+                .as_ref()
+                .is_some_and(|(from, to)| *moved.entry(from).or_insert_with(|| fs::rename(from, to).is_ok()));
+            if !whole {
+                let target = self.path(&write.path);
+                disk::in_folder(&target, || fs::rename(file, &target))
                     .map_err(|error| Error::unwritable(&target, error))?;
             }
-            Ok(holds)
-        };
-        let written = batch.iter().enumerate().map(install).collect::<Result<_>>()?;
+        }
         if at_once { flush_file_system(&held) } else { self.flush_folders(batch) }.map_err(site_failed)?;
         Ok(written)
     }

@@ -46,7 +46,11 @@ pub struct Secret {
 
 pub fn find(text: &[u8]) -> impl Iterator<Item = Secret> {
     let starts = STARTS.find_iter(text).map(|found| found.start());
-    starts.filter(|&at| at == 0 || !text[at - 1].is_ascii_alphanumeric()).filter_map(|at| {
+    // Not in the middle of a word, unless that word is an escape such as JSON's `\n`.
+    let starts_a_word = |at: &usize| {
+        !matches!(text[..*at], [.., last] if last.is_ascii_alphanumeric()) || matches!(text[..*at], [.., b'\\', _])
+    };
+    starts.filter(starts_a_word).filter_map(|at| {
         PATTERNS.iter().zip(SHAPES).find_map(|(pattern, (kind, _))| {
             let random = pattern.captures(&text[at..])?.get(1)?;
             looks_random(random.as_bytes()).then(|| Secret { kind, span: at + random.start()..at + random.end() })
@@ -93,7 +97,7 @@ mod tests {
             format!("-----BEGIN PRIVATE {}-----\n{}\n", "KEY", random(64)),
         ];
         for key in keys {
-            let text = format!("token = \"{key}\"");
+            let text = format!("token = \"a\\n{key}\"");
             assert_eq!(find(text.as_bytes()).count(), 1, "{key}");
             assert!(!redact(&text).to_lowercase().contains("q7zr2"), "{key}");
         }

@@ -59,6 +59,12 @@ fn the_refund_case_passes_only_when_the_steps_are_kept() {
             && results[3] == "ok"
     );
 
+    let blind = scripted(&[r#"load_skill {"name":"process-refund"}&queryOrder {}&applyRefund {}"#]);
+    assert!(test(&repo, &blind, REFUND).says(1, "1 failed").stdout.contains("queryOrder (refused)"));
+    repo.write("catalog/tests/stage.toml", "[[case]]\nname = \"staged\"\nprompt = \"p\"\nagent = \"writer\"\nstage = \"specify\"\nnever = [\"saveDocument\"]");
+    test(&repo, &careful, "--case staged").ok();
+    assert!(careful.requests()[0].body.contains("Read every input"));
+
     let skipping =
         test(&repo, &scripted(&["applyRefund {}", LOAD, "applyRefund {}", "queryOrder {}", "applyRefund {}"]), REFUND)
             .says(1, "1 failed")
@@ -113,9 +119,9 @@ fn rate_limits_are_waited_out_and_a_pass_rate_tolerates_a_bad_run() {
     test(&repo, &model, &format!("{REFUND} --runs 2")).says(1, "1 failed");
 
     model.answer(|_, stream| _ = std::io::Read::read(stream, &mut [0]));
-    test(&repo, &model, "--timeout 100ms").fails(3, "timed out");
+    test(&repo, &model, "--timeout 100ms").says(3, "timed out").says(3, "2 passed, 1 failed, 1 not run");
     model.answer(|_, stream| reply(stream, 401, "", "wrong key the-key"));
-    test(&repo, &model, "").fails(3, "wrong key ***");
+    test(&repo, &model, "").says(3, "wrong key ***");
 }
 
 #[test]

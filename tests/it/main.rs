@@ -5,13 +5,16 @@ mod support;
 
 mod authoring;
 mod bad_input;
+mod cache;
 mod cases;
 mod channels;
+mod compatibility;
 mod example;
 mod gate;
 mod grants;
 mod http;
 mod layout;
+mod limits;
 mod lints;
 mod packs;
 mod properties;

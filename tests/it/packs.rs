@@ -57,7 +57,11 @@ fn drift_says_whether_the_text_changed_or_only_its_form() {
         .fails(1, "only its form");
     repo.write("out/brief.md", BRIEF.replace("day", "week")).run(REBUILD).fails(1, "its text changed");
     accept(&repo, &specification(&["other"])).says(1, "its text changed").fails(1, "/requirements/0/source");
-    repo.remove("out/brief.md").run(REBUILD).fails(1, "is missing");
+    let record = repo.write("out/brief.md", BRIEF).read("out/record.json");
+    repo.edit("out/record.json", "\"scope\":\"public\"", "\"scope\":\"tenants/shop\"")
+        .run(REBUILD)
+        .fails(1, "has been edited");
+    repo.write("out/record.json", record).remove("out/brief.md").run(REBUILD).fails(1, "is missing");
     repo.write("out/brief.md", BRIEF).edit("out/record.json", "\"brief\"", "\"other\"");
     accept(&repo, &specification(&["other"])).fails(1, "has been edited");
 }

@@ -257,6 +257,20 @@ impl Frontmatter<'_> {
         self.changed = true;
     }
 
+    /// Whether the repairs give valid YAML of the same meaning. A comment that YAML cannot hold, or growth past the
+    /// size limit, is an error like any other.
+    pub fn check_repairs(&self) -> Result<(), Finding> {
+        match self.changed.then(|| yaml::parse(&format!("{}{}", self.comments, self.yaml))) {
+            Some(Err(problem @ Problem::TooLarge)) => Err(self.explain(problem)),
+            Some(parsed) if parsed.as_ref().ok() != Some(&self.fields) => Err(Place::line(self.path, 1).finding(
+                Code::InvalidYaml,
+                "the frontmatter cannot be repaired into valid YAML",
+                "start the file with `---`, and mend what the warnings name",
+            )),
+            _ => Ok(()),
+        }
+    }
+
     /// The whole text with repairs applied, and where its body starts. `None` if nothing needed repair.
     pub fn repaired(&self) -> Option<(String, usize)> {
         let head = self.changed.then(|| self.head())?;

@@ -26,13 +26,14 @@ pub type Model<'a> = &'a mut dyn FnMut(Value) -> Result<Option<Value>>;
 
 pub fn converse(case: &Case, profile: &Profile, turns: usize, model: Model) -> Result<Option<Transcript>> {
     let (mut conversation, mut transcript) = (Conversation::default(), Transcript::default());
-    let system = Some(crate::review::prompt(profile)?)
+    let system = Some(system_prompt(profile)?)
         .filter(|prompt| !prompt.is_empty())
         .map(|prompt| json!({"role": "system", "content": prompt}));
     let mut messages = Vec::from_iter(system.into_iter().chain([json!({"role": "user", "content": case.prompt})]));
     for turn in 0..turns {
         let mut request = json!({"temperature": 0, "messages": messages});
-        let tools: Vec<_> = conversation.tools(profile).iter().map(|tool| Dialect::OpenAi.shape(tool)).collect();
+        let offered = conversation.tools(profile);
+        let tools: Vec<_> = offered.iter().map(|tool| Dialect::OpenAi.shape(tool)).collect();
         if !tools.is_empty() {
             request["tools"] = tools.into();
         }
@@ -40,7 +41,8 @@ pub fn converse(case: &Case, profile: &Profile, turns: usize, model: Model) -> R
         let (message, calls) =
             (&choice["message"], choice["message"]["tool_calls"].as_array().map_or(&[][..], Vec::as_slice));
         if calls.is_empty() {
-            transcript.answer = (choice["finish_reason"] != "length").then(|| text_of(&message["content"]));
+            transcript.answer = (!matches!(choice["finish_reason"].as_str(), Some("length" | "content_filter")))
+                .then(|| text_of(&message["content"]));
             break;
         }
         let (mut echoed, mut results) = (Vec::new(), Vec::new());
@@ -54,7 +56,16 @@ pub fn converse(case: &Case, profile: &Profile, turns: usize, model: Model) -> R
             // Some servers refuse a history that holds arguments they cannot parse.
             let shown = arguments.as_ref().map_or("{}".into(), Value::to_string);
             echoed.push(json!({"id": id, "type": "function", "function": {"name": tool, "arguments": shown}}));
-            let step = arguments.and_then(|arguments| conversation.call(profile, tool, &arguments));
+            let step =
+                arguments.and_then(|arguments| conversation.call(profile, tool, &arguments)).and_then(
+                    |step| match step {
+                        // Unlocked by another call of this same reply, so the model has not yet read the skill.
+                        Step::Run { .. } if offered.iter().all(|spec| spec.name != tool) => {
+                            Err(Error::refused(format!("`{tool}` was not active yet; read the other results first")))
+                        }
+                        step => Ok(step),
+                    },
+                );
             transcript.calls.push(Call { tool: tool.to_owned(), made: step.is_ok() });
             let content = match step {
                 Ok(Step::Answer { text, .. }) => text,
@@ -70,6 +81,20 @@ pub fn converse(case: &Case, profile: &Profile, turns: usize, model: Model) -> R
         messages.extend(results);
     }
     Ok(Some(transcript))
+}
+
+/// The prompt, and for a stage what its pack would add: the inline skills and the contract.
+fn system_prompt(profile: &Profile) -> Result<String> {
+    let mut parts = vec![crate::review::prompt(profile)?];
+    if let Some(stage) = &profile.manifest.stage {
+        for name in &stage.inline {
+            parts.push(format!("Follow the skill `{name}`:\n\n{}\n", profile.load(name)?.content));
+        }
+        parts.extend(
+            stage.contract.iter().map(|contract| format!("End with JSON that meets this schema: {contract}\n")),
+        );
+    }
+    Ok(parts.join("\n"))
 }
 
 /// Content is a string, a list of parts, or null.

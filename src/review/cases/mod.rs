@@ -83,7 +83,13 @@ pub struct Verdict {
     pub details: Vec<String>,
 }
 
-pub fn run(project: &Project, files: &dyn Files, preview: &Preview, options: &Options) -> Result<Vec<Verdict>> {
+/// Every case's verdict, and the error that stopped the run early, if one did.
+pub fn run(
+    project: &Project,
+    files: &dyn Files,
+    preview: &Preview,
+    options: &Options,
+) -> Result<(Vec<Verdict>, Option<Error>)> {
     let (folder, mut findings) = (join(&project.catalog, "tests"), Vec::new());
     let texts = catalog::texts(files, files.find(&folder)?.as_ref(), ".toml", &mut findings)?;
     if let Some(first) = findings.first() {
@@ -113,12 +119,25 @@ pub fn run(project: &Project, files: &dyn Files, preview: &Preview, options: &Op
     if planned.is_empty() && options.filter.is_some() {
         return Err(Error::not_found("no case has such a name"));
     }
-    planned
-        .into_iter()
-        .map(|(case, file, profile, recording)| {
-            case.judge(file, &profile, Recording::open(recording, options)?, options)
-        })
-        .collect()
+    let (mut verdicts, mut stopped) = (Vec::new(), None);
+    for (case, file, profile, recording) in planned {
+        let judged =
+            stopped.is_none().then(|| case.judge(file, &profile, Recording::open(recording, options)?, options));
+        let unjudged = |status, why: String| Verdict {
+            name: case.name.value.clone(),
+            file: file.clone(),
+            status,
+            runs: 0,
+            passes: 0,
+            details: vec![why],
+        };
+        verdicts.push(match judged {
+            Some(Ok(verdict)) => verdict,
+            Some(Err(error)) => unjudged(Status::Failed, stopped.insert(error).to_string()),
+            None => unjudged(Status::NotRun, "an earlier case stopped the run".into()),
+        });
+    }
+    Ok((verdicts, stopped))
 }
 
 impl Case {
