@@ -26,9 +26,10 @@ from workloads import generate
 PROJECT = Path(__file__).resolve().parent.parent
 YARDSTICK = "git archive HEAD | sha256sum"
 OFFLINE = {"DISABLE_TELEMETRY": "1", "DO_NOT_TRACK": "1"}
-# Each round goes to the next tenant, so that the gateway holds all of them.
+# Each request goes to the next tenant, so that the gateway holds all of them.
 ROTATE = """n = 0
-request = function() n = n + 1; wrk.headers["X-Tenant-Id"] = string.format("t%05d", n % 1000); return wrk.format() end"""
+request = function()
+    n = n + 1; wrk.headers["X-Tenant-Id"] = string.format("t%05d", n % 1000); return wrk.format() end"""
 
 
 class Cost(NamedTuple):

@@ -9,7 +9,11 @@ import { rename, rm, writeFile } from "node:fs/promises";
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 
 export default function (pi: ExtensionAPI): void {
-  const { SKILLKILN_BIN: program = "skillkiln", SKILLKILN_PACK: record = "", SKILLKILN_RESULT: result = "result.json" } = process.env;
+  const {
+    SKILLKILN_BIN: program = "skillkiln",
+    SKILLKILN_PACK: record = "",
+    SKILLKILN_RESULT: result = "result.json",
+  } = process.env;
   let pack = "";
   let started: number | undefined;
   let accepted = false;
@@ -25,7 +29,11 @@ export default function (pi: ExtensionAPI): void {
     name: "submit_result",
     label: "Submit result",
     description: "End the stage with its result. If the result is refused, correct it and submit it again.",
-    parameters: { type: "object", properties: { result: { description: "The JSON that the contract describes." } }, required: ["result"] },
+    parameters: {
+      type: "object",
+      properties: { result: { description: "The JSON that the contract describes." } },
+      required: ["result"],
+    },
     executionMode: "sequential",
     async execute(_id, parameters) {
       const draft = `${result}.draft`;
@@ -60,6 +68,8 @@ export default function (pi: ExtensionAPI): void {
   });
 
   pi.on("before_agent_start", () => ({ systemPrompt: pack }));
-  pi.on("context", (event) => ({ messages: event.messages.filter((message) => message.timestamp >= (started ?? Infinity)) }));
+  pi.on("context", (event) => ({
+    messages: event.messages.filter((message) => message.timestamp >= (started ?? Infinity)),
+  }));
   pi.on("tool_call", () => (accepted ? { block: true, reason: "The stage has ended.", terminate: true } : undefined));
 }

@@ -56,7 +56,8 @@ export default function (pi: ExtensionAPI): void {
           const { result, added = [] } = await post("call", { name, arguments: parameters }, signal);
           if (!result) throw new Error(`${name} is for the host to implement, and this one does not`);
           activate(added, pi.getActiveTools());
-          const text = result.content.map((part) => part.text ?? "").join("\n") || JSON.stringify(result.structuredContent ?? {});
+          const text =
+            result.content.map((part) => part.text ?? "").join("\n") || JSON.stringify(result.structuredContent ?? {});
           if (result.isError) throw new Error(text);
           return { content: [{ type: "text", text }], details: undefined };
         },
@@ -74,7 +75,10 @@ export default function (pi: ExtensionAPI): void {
     try {
       prompt = await request("fragments/prompt.xml");
       const { tools = [] } = await post("list", {});
-      activate(tools, pi.getActiveTools().filter((name) => !ours.has(name)));
+      activate(
+        tools,
+        pi.getActiveTools().filter((name) => !ours.has(name)),
+      );
       return { action: "continue" };
     } catch (error) {
       const message = `The skills profile could not be fetched, so nothing was sent to the model: ${error}`;

@@ -65,10 +65,8 @@ pub fn decode(path: &str, bytes: &[u8], findings: &mut Findings) -> Option<Strin
 
 pub fn json(file: &TextFile, code: Code, findings: &mut Findings) -> Option<Value> {
     let invalid = |error: serde_json::Error| {
-        let hint = match file.text.starts_with("event:") || file.text.starts_with("data:") {
-            true => "this is an event stream; keep only the JSON after `data:`",
-            false => "save it as plain JSON: double quotes, no comments and no trailing commas",
-        };
+        let hint = text::paste_hint(&file.text, error.line())
+            .unwrap_or("save it as plain JSON: double quotes, no comments and no trailing commas");
         Place::line(&file.path, error.line().max(1)).finding(code, format!("invalid JSON: {error}"), hint)
     };
     text::strict_json(&file.text).map_err(|error| findings.push(invalid(error))).ok()

@@ -16,7 +16,7 @@ use crate::error::Result;
 use crate::limits;
 use crate::names::{fold_case, nearest};
 use crate::source::{Files, Node, join};
-use crate::text::line_of;
+use crate::text::{line_of, paste_hint};
 
 const MAX_MISTAKES: usize = 50;
 
@@ -100,7 +100,7 @@ pub fn load<T: DeserializeOwned + Default>(
 pub fn parse<T: DeserializeOwned + Default>(path: String, text: String, findings: &mut Findings) -> Parsed<T> {
     let mut report = |error: &toml::de::Error, hint: &str| {
         let offset = error.span().map_or(0, |span| span.start);
-        let (message, hint) = reword(error.message(), hint);
+        let (message, hint) = reword(error.message(), paste_hint(&text, line_of(&text, offset)).unwrap_or(hint));
         findings.push(Place::line(&path, line_of(&text, offset)).finding(Code::InvalidSettings, message, hint));
         offset
     };

@@ -7,7 +7,7 @@ use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet}
 use super::output;
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::limits;
-use crate::source::Files;
+use crate::source::{Files, Node};
 use crate::text::{self, printable};
 
 /// Every error is shown. Warnings of one kind stop here, so that they do not bury the rest.
@@ -17,7 +17,7 @@ const QUOTED: usize = 100;
 const QUOTED_CHARACTERS: usize = 120;
 
 pub fn print(files: &dyn Files, diagnostics: &[Diagnostic]) {
-    let mut seen: BTreeMap<&str, usize> = BTreeMap::new();
+    let (mut seen, mut folders) = (BTreeMap::<&str, usize>::new(), Folders::new());
     let (errors, mut warnings): (Vec<_>, Vec<_>) =
         diagnostics.iter().partition(|found| found.severity == Severity::Error);
     warnings.retain(|warning| {
@@ -28,7 +28,10 @@ pub fn print(files: &dyn Files, diagnostics: &[Diagnostic]) {
     // Errors come last, where the eye is.
     for group in [warnings, errors] {
         for (number, diagnostic) in group.into_iter().enumerate() {
-            output::say(render(diagnostic, (number < QUOTED).then(|| source_line(files, diagnostic)).flatten()));
+            output::say(render(
+                diagnostic,
+                (number < QUOTED).then(|| source_line(files, &mut folders, diagnostic)).flatten(),
+            ));
         }
     }
     for (code, count) in seen.into_iter().filter(|(_, count)| *count > WARNINGS_OF_A_KIND) {
@@ -39,11 +42,19 @@ pub fn print(files: &dyn Files, diagnostics: &[Diagnostic]) {
     }
 }
 
-fn source_line(files: &dyn Files, diagnostic: &Diagnostic) -> Option<String> {
+/// Listings by path. A layer of thousands of skills is too slow to list again for each diagnostic.
+type Folders = BTreeMap<String, Vec<Node>>;
+
+fn find(files: &dyn Files, folders: &mut Folders, path: &str) -> Option<Node> {
+    path.split('/').try_fold(files.root(), |folder, name| {
+        let entries = folders.entry(folder.path.clone()).or_insert_with(|| files.list(&folder).unwrap_or_default());
+        entries.iter().find(|entry| entry.path.ends_with(name) && entry.name() == name).cloned()
+    })
+}
+
+fn source_line(files: &dyn Files, folders: &mut Folders, diagnostic: &Diagnostic) -> Option<String> {
     let number = diagnostic.line?.checked_sub(1)?;
-    let node = files
-        .find(&diagnostic.path)
-        .ok()?
+    let node = find(files, folders, &diagnostic.path)
         .filter(|node| node.is_file() && files.size(node).is_ok_and(|size| size <= limits::MIB))?;
     // The whole file is redacted, since a credential can span lines.
     let shown = printable(&text::decode(&files.read(&node).ok()?).ok()?);

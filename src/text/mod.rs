@@ -42,6 +42,24 @@ pub fn line_of(text: impl AsRef<[u8]>, offset: usize) -> usize {
     text.as_ref().iter().take(offset).filter(|byte| **byte == b'\n').count() + 1
 }
 
+/// What pasting from a page or a chat may have done to a line that does not parse, since it is hard to see.
+pub fn paste_hint(text: &str, line: usize) -> Option<&'static str> {
+    let line = text.lines().nth(line.checked_sub(1)?)?;
+    let troubles = [
+        (line.starts_with("```"), "this is a Markdown code fence; delete it and the closing one"),
+        (
+            line.contains(['\u{a0}', '\u{202f}', '\u{3000}']),
+            "this line has a no-break or wide space; retype its spaces",
+        ),
+        (line.contains(['“', '”', '‘', '’']), "this line has curly quotes; use straight ones"),
+        (
+            line.starts_with("event:") || line.starts_with("data:"),
+            "this is an event stream; keep only the JSON after `data:`",
+        ),
+    ];
+    troubles.into_iter().find_map(|(found, hint)| found.then_some(hint))
+}
+
 /// Trims what the site format calls white space. Unlike `trim_ascii`, that includes the vertical tab.
 pub fn trim_body(text: &str) -> &str {
     text.trim_matches([' ', '\t', '\n', '\r', '\x0b', '\x0c'])
@@ -135,6 +153,13 @@ mod tests {
         assert_eq!(decode(b"a\0b\0"), Err(1));
         assert_eq!(decode(b"\xff\xfe\0\0a\0\0\0"), Err(2));
         assert_eq!(decode(b"\xff\xfea\0b"), Err(4));
+    }
+
+    #[test]
+    fn damage_from_pasting_is_named() {
+        assert!(paste_hint("a = 1\nb =\u{a0}2", 2).unwrap().contains("no-break"));
+        assert!(paste_hint("```toml", 1).unwrap().contains("fence"));
+        assert_eq!(paste_hint("a = 1\nb =\u{a0}2", 1), None);
     }
 
     #[test]

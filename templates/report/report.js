@@ -25,7 +25,9 @@ const [SIDE, LEFT, TOP] = [30, 150, 170];
 const waiting = new Map();
 /** @type {Map<string, Promise<unknown>>} */
 const parts = new Map();
-Object.assign(window, { skillkiln: { loaded: (/** @type {string} */ id, /** @type {unknown} */ value) => waiting.get(id)?.(value) } });
+Object.assign(window, {
+  skillkiln: { loaded: (/** @type {string} */ id, /** @type {unknown} */ value) => waiting.get(id)?.(value) },
+});
 
 /** @template T @param {string} id @returns {Promise<T>} */
 function part(id) {
@@ -33,7 +35,9 @@ function part(id) {
     const src = `skillkiln-data/${id}.js`;
     const loading = new Promise((resolve, reject) => {
       waiting.set(id, resolve);
-      document.head.append(Object.assign(make("script"), { src, onerror: () => reject(new Error(`${src} is missing`)) }));
+      document.head.append(
+        Object.assign(make("script"), { src, onerror: () => reject(new Error(`${src} is missing`)) }),
+      );
     });
     parts.set(id, loading);
   }
@@ -51,7 +55,8 @@ function make(tag, className = "", ...children) {
 const byId = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
 
 /** @param {string} title @param {boolean} open @param {Node[]} children */
-const section = (title, open, ...children) => Object.assign(make("details", "", make("summary", "", title), ...children), { open });
+const section = (title, open, ...children) =>
+  Object.assign(make("details", "", make("summary", "", title), ...children), { open });
 
 /** @param {string} diff */
 function showDiff(diff) {
@@ -92,7 +97,13 @@ async function scopeDetail(scope) {
     const text = make("pre");
     const meter = budget ? [Object.assign(make("meter"), { max: budget, value: tokens })] : [];
     const title = `${name}: ${skills} skills, about ${tokens} tokens${budget ? ` of ${budget}` : ""}`;
-    const details = section(title, at === 0, ...meter, make("p", "quiet", `Tools: ${tools.join(", ") || "none"}`), text);
+    const details = section(
+      title,
+      at === 0,
+      ...meter,
+      make("p", "quiet", `Tools: ${tools.join(", ") || "none"}`),
+      text,
+    );
     details.ontoggle = async () => text.replaceChildren(await part(prompt));
     return details;
   };
@@ -118,18 +129,28 @@ class Matrix {
   filter() {
     const words = /** @type {HTMLInputElement} */ (byId("search")).value.toLowerCase().split(/\s+/).filter(Boolean);
     const names = (/** @type {Scope} */ scope, /** @type {string} */ word) => scope.name.toLowerCase().includes(word);
-    const isSkill = (/** @type {string} */ word) => this.skills.some((skill) => skill.name.toLowerCase().includes(word));
-    const tenants = words.filter((word) => this.scopes.some((scope) => (isSkill(word) ? scope.name.toLowerCase() === word : names(scope, word))));
+    const isSkill = (/** @type {string} */ word) =>
+      this.skills.some((skill) => skill.name.toLowerCase().includes(word));
+    const tenants = words.filter((word) =>
+      this.scopes.some((scope) => (isSkill(word) ? scope.name.toLowerCase() === word : names(scope, word))),
+    );
     const others = words.filter((word) => !tenants.includes(word));
     this.rows = this.scopes.filter((scope) => !tenants.length || tenants.some((word) => names(scope, word)));
-    this.columns = this.skills.filter((skill) => others.every((word) => `${skill.name} ${skill.description}`.toLowerCase().includes(word)));
+    this.columns = this.skills.filter((skill) =>
+      others.every((word) => `${skill.name} ${skill.description}`.toLowerCase().includes(word)),
+    );
     if (this.only) {
-      const has = (/** @type {Scope} */ scope, /** @type {Skill} */ skill) => this.cell(scope, skill.name)?.state === this.only;
+      const has = (/** @type {Scope} */ scope, /** @type {Skill} */ skill) =>
+        this.cell(scope, skill.name)?.state === this.only;
       this.rows = this.rows.filter((scope) => this.columns.some((skill) => has(scope, skill)));
       this.columns = this.columns.filter((skill) => this.rows.some((scope) => has(scope, skill)));
     }
-    byId("count").textContent = `${this.rows.length} of ${this.scopes.length} scopes, ${this.columns.length} of ${this.skills.length} skills`;
-    Object.assign(byId("extent").style, { width: `${LEFT + this.columns.length * SIDE}px`, height: `${TOP + this.rows.length * SIDE}px` });
+    byId("count").textContent =
+      `${this.rows.length} of ${this.scopes.length} scopes, ${this.columns.length} of ${this.skills.length} skills`;
+    Object.assign(byId("extent").style, {
+      width: `${LEFT + this.columns.length * SIDE}px`,
+      height: `${TOP + this.rows.length * SIDE}px`,
+    });
     this.draw();
   }
 
@@ -150,7 +171,11 @@ class Matrix {
     /** @param {string} kind @param {string} text @param {string} title @param {number[]} box @param {() => Promise<Node[]>} detail */
     const button = (kind, text, title, box, detail) => {
       const [left, top, width, height] = box.map((pixels) => `${pixels}px`);
-      const element = Object.assign(make("button", kind, text), { title, ariaLabel: title, ariaPressed: String(title === this.chosen) });
+      const element = Object.assign(make("button", kind, text), {
+        title,
+        ariaLabel: title,
+        ariaPressed: String(title === this.chosen),
+      });
       element.onclick = () => this.choose(title, detail);
       Object.assign(element.style, { left, top, width, height });
       nodes.push(element);
@@ -158,22 +183,35 @@ class Matrix {
     /** @template T @param {T[]} items @param {number} scrolled @param {number} room @param {number} start @returns {[T, number][]} */
     const visible = (items, scrolled, room, start) => {
       const first = Math.floor(scrolled / SIDE);
-      return items.slice(first, first + Math.ceil(room / SIDE)).map((item, at) => [item, start + (first + at) * SIDE - scrolled]);
+      return items
+        .slice(first, first + Math.ceil(room / SIDE))
+        .map((item, at) => [item, start + (first + at) * SIDE - scrolled]);
     };
     const columns = visible(this.columns, scrollLeft, clientWidth, LEFT);
     for (const [{ name }, x] of columns) {
       const owner = /** @type {Scope} */ (this.scopes.find((scope) => scope.cells.has(name)));
-      button("column", name, name, [x, 0, SIDE, TOP], () => skillDetail(owner, name, /** @type {Cell} */ (owner.cells.get(name))));
+      button("column", name, name, [x, 0, SIDE, TOP], () =>
+        skillDetail(owner, name, /** @type {Cell} */ (owner.cells.get(name))),
+      );
     }
     for (const [scope, y] of visible(this.rows, scrollTop, clientHeight, TOP)) {
       button("row", scope.name, `Profiles of ${scope.name}`, [0, y, LEFT, SIDE], () => scopeDetail(scope));
       for (const [{ name }, x] of columns) {
         const cell = this.cell(scope, name);
         if (!cell) continue;
-        button(`cell ${cell.state}`, STATES[cell.state][0], `${name} for ${scope.name}: ${cell.state}`, [x, y, SIDE, SIDE], () => skillDetail(scope, name, cell));
+        button(
+          `cell ${cell.state}`,
+          STATES[cell.state][0],
+          `${name} for ${scope.name}: ${cell.state}`,
+          [x, y, SIDE, SIDE],
+          () => skillDetail(scope, name, cell),
+        );
       }
     }
-    const [width, height] = [Math.min(clientWidth, byId("extent").offsetWidth), Math.min(clientHeight, byId("extent").offsetHeight)];
+    const [width, height] = [
+      Math.min(clientWidth, byId("extent").offsetWidth),
+      Math.min(clientHeight, byId("extent").offsetHeight),
+    ];
     Object.assign(byId("window").style, { width: `${width}px`, height: `${height}px` });
     byId("window").replaceChildren(...nodes);
   }
@@ -182,7 +220,10 @@ class Matrix {
 async function main() {
   /** @type {{skills: Skill[], scopes: {name: string, cells: [string, Cell][], profiles: string}[]}} */
   const { skills, scopes } = await part("index");
-  const matrix = new Matrix(skills, scopes.map((scope) => ({ ...scope, cells: new Map(scope.cells) })));
+  const matrix = new Matrix(
+    skills,
+    scopes.map((scope) => ({ ...scope, cells: new Map(scope.cells) })),
+  );
   for (const [state, [mark, title]] of Object.entries(STATES)) {
     const chip = Object.assign(make("button", state, `${mark} ${state}`), { title });
     chip.onclick = () => {
