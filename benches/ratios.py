@@ -40,7 +40,7 @@ class Cost(NamedTuple):
 def row(what: str, measured: float, unit: str, target: float, detail: str, at_least: bool = False) -> None:
     verdict = "met" if (measured >= target if at_least else measured <= target) else "MISSED"
     bound = "at least" if at_least else "at most"
-    print(f"| {what} | {measured:,.2f}{unit} | {bound} {target:,.3g}{unit}: {verdict} | {detail} |", flush=True)
+    print(f"| {what} | {measured:,.3g}{unit} | {bound} {target:,.3g}: {verdict} | {detail} |", flush=True)
 
 
 class Bench:
@@ -51,10 +51,14 @@ class Bench:
         self.built: dict[tuple[int, int, int], Cost] = {}
 
     def repo(self, skills: int, tenants: int = 0, commits: int = 1) -> Path:
-        path = self.folder / f"{skills}-{tenants}-{commits}"
+        generator = hashlib.sha256(Path(__file__).with_name("workloads.py").read_bytes()).hexdigest()[:8]
+        path = self.folder / f"{skills}-{tenants}-{commits}-{generator}"
         if not path.exists():
-            generate(path, skills, tenants, commits)
-        self.once(path, "git status --short")  # Settles the index, as any use of a checkout does.
+            generate(draft := self.fresh(), skills, tenants, commits)
+            self.once(draft, "git tag generated")
+            draft.rename(path)
+        # Undoes any edits, and settles the index as any use of a checkout does.
+        self.once(path, "git reset -q --hard generated && git status --short")
         return path
 
     def once(self, cwd: Path, command: str) -> Cost:
@@ -105,7 +109,6 @@ class Bench:
         row("the same: cold `build`", cold.seconds / unit, "×", 3, f"{cold.seconds:.2f} s")
         row("the same: its peak memory", cold.mebibytes, " MiB", 400, "")
         warm = self.median(lambda: self.edit(repo)).seconds
-        self.once(repo, f"git reset -q --hard HEAD~{self.runs}")
         row("the same: `build` after a one-skill commit", warm / cold.seconds, " of cold", 0.25, f"{warm:.2f} s")
 
     def commits(self) -> None:
@@ -122,7 +125,6 @@ class Bench:
         cold, repo = self.cold(200, 1000), self.repo(200, 1000)
         before = size()
         self.edit(repo)
-        self.once(repo, "git reset -q --hard HEAD~1")
         detail = f"cold `build` {cold.seconds:.2f} s, {before / 1e6:.0f} MB"
         row("200 skills × 1,000 tenants: one public edit", (size() - before) / 1e6, " KB a tenant", 4, detail)
 
@@ -185,7 +187,7 @@ class Bench:
             self.once(folder := self.fresh(), pull)
             log.write_text("")
             self.once(folder, pull)
-        row("the same, when nothing changed", log.read_text().count("\n"), " requests", 1, "")
+        row("the same, when nothing changed", log.read_text().count("\n"), " request", 1, "")
 
     def serve(self) -> None:
         def rate(url: str) -> float:

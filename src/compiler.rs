@@ -1,21 +1,17 @@
-//! A repository's catalog, and what can be done with it as a whole: check, build, preview.
+//! A repository's catalog, and what can be done with it as a whole: check it and build it.
 
-use std::collections::BTreeMap;
 use std::path::Path;
-use std::sync::Arc;
 
 use serde::Serialize;
 
 use crate::compile::{self, Compiled, Job, Output, Progress, Reuse};
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::error::{Error, Result};
-use crate::format::{FORMAT, Index, Lock, ObjectRef};
 use crate::lint::Strictness;
-use crate::names::{self, CommitId, Id, Scope};
+use crate::names::{self, CommitId, Id};
 use crate::release::{Moved, Publisher};
-use crate::site::{Profile, Reader, Site};
 use crate::source::{ContentId, Files, Project};
-use crate::store::{self, Memory};
+use crate::store;
 use crate::text::count;
 
 /// Checks and builds the catalog of one git repository.
@@ -40,13 +36,6 @@ pub struct Report {
     pub skills: usize,
     /// Every problem, in file order.
     pub diagnostics: Vec<Diagnostic>,
-}
-
-/// A revision or the working tree, compiled in memory and readable as any site is.
-pub(crate) struct Preview {
-    pub compiled: Compiled,
-    pub site: Site,
-    indexes: BTreeMap<Scope, Option<ObjectRef>>,
 }
 
 impl Compiler {
@@ -153,35 +142,6 @@ impl Compiler {
     ) -> Result<Compiled> {
         let history = self.project.repository().ok().zip(history);
         compile::run(Job { emit: true, history, strictness, ..Job::check(files, &self.project.catalog) })
-    }
-}
-
-impl Preview {
-    pub fn of(mut compiled: Compiled) -> Result<Self> {
-        let (output, store) = (compiled.take_output()?, Arc::new(Memory::default()));
-        let indexes = output.scopes.clone();
-        Publisher::new(store.clone(), Vec::new(), Vec::new()).publish(&CommitId::worktree(), output, &|_, _, _| {})?;
-        Ok(Self { compiled, site: Site::options().over(store), indexes })
-    }
-
-    /// A scope's profiles by name; none if there is no such scope.
-    pub fn profiles(&self, scope: &Scope) -> Result<BTreeMap<String, Profile>> {
-        let Some(Some(index)) = self.indexes.get(scope) else { return Ok(BTreeMap::new()) };
-        let open = |(name, manifest): (&String, &ObjectRef)| {
-            let lock = Lock {
-                format: FORMAT,
-                scope: scope.clone(),
-                profile: name.clone(),
-                commit: CommitId::worktree(),
-                manifest: manifest.clone(),
-            };
-            Ok((name.clone(), Profile::open(self.site.objects(), lock, Vec::new())?))
-        };
-        self.site.objects().document::<Index>(index)?.profiles.iter().map(open).collect()
-    }
-
-    pub fn reader(&self, scope: &Scope) -> Reader {
-        self.site.reader().commit(&*CommitId::worktree()).caller(scope.tenant().map(|id| &**id), None, None, &[])
     }
 }
 

@@ -24,7 +24,7 @@
 //! `compile` runs all that in order. `release` writes the objects to a `store` and moves pointers. `site` reads them
 //! back, verified, for `runtime` and the `gateway`.
 //!
-//! The modules below are in that order, and each imports only from those above it.
+//! The modules below are in groups, and no group imports from a later one.
 
 // Shared modules have items that only the program uses. The default build checks that none is dead.
 #![cfg_attr(not(feature = "cli"), allow(unused))]
@@ -78,6 +78,9 @@ mod compiler;
 pub mod fuzz;
 
 // The program.
+#[cfg(feature = "cli")]
+mod preview;
+
 #[cfg(feature = "cli")]
 mod author;
 #[cfg(feature = "cli")]

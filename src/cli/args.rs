@@ -7,11 +7,12 @@ use clap::{Args, ValueEnum};
 
 use super::{Context, diagnostics, output};
 use crate::compile::Compiled;
-use crate::compiler::{Compiler, Preview};
+use crate::compiler::Compiler;
 use crate::disk;
 use crate::error::{Error, Result};
 use crate::format::signature::{self, SigningKey, VerifyingKey};
 use crate::names::{self, CommitId, Id};
+use crate::preview::Preview;
 use crate::release::Publisher;
 use crate::site::{Profile, Reader, Site, SiteOptions};
 use crate::source::Files;

@@ -7,8 +7,8 @@ use clap::Args;
 use super::args::ReadArgs;
 use super::output::{self, Format};
 use super::{Context, Verdict};
-use crate::emit::PROMPT;
 use crate::error::{Error, Result};
+use crate::format::PROMPT;
 use crate::runtime::search::DEFAULT_TOP;
 
 #[derive(Args)]

@@ -189,7 +189,7 @@ impl Verify {
         match found.problems.len() {
             0 => output::status("Verified", extent),
             n => output::note(format_args!(
-                "{} in {extent}; building a commit again restores its objects",
+                "{} in {extent}; building a commit again restores its objects, and with --key signs it",
                 count(n, "problem")
             )),
         }

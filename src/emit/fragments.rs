@@ -10,12 +10,11 @@ use minijinja::{AutoEscape, Environment, UndefinedBehavior, context};
 use crate::catalog::Catalog;
 use crate::diagnostic::{Code, Finding, Findings, Place};
 use crate::format::tools::{Dialect, Offer};
-use crate::format::{canonical, extension_of};
+use crate::format::{PROMPT, canonical, extension_of};
 use crate::names::nearest;
 use crate::resolve::Profile;
 use crate::{limits, text};
 
-pub const PROMPT: &str = "prompt.xml";
 const DEFAULT: [&str; 3] = [PROMPT, "tools.openai.json", "tools.anthropic.json"];
 const EMBEDDED: [(&str, &str); 2] = [
     (PROMPT, include_str!("../../templates/fragments/prompt.xml.j2")),

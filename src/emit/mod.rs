@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-pub use self::fragments::{Fragments, PROMPT};
+pub use self::fragments::Fragments;
 pub use self::skill::{Frozen, freeze};
 use crate::catalog::document::Header;
 use crate::catalog::{Catalog, SkillId};

@@ -22,6 +22,8 @@ pub use self::pointer::*;
 use crate::error::{Error, ErrorKind, Result};
 
 pub const FORMAT: u64 = 1;
+/// The fragment that a reader gets when it names none.
+pub const PROMPT: &str = "prompt.xml";
 pub const COMPILER: &str = concat!("skillkiln ", env!("CARGO_PKG_VERSION"));
 
 /// Parses a document, unless it says that it needs a later reader.

@@ -13,8 +13,8 @@ use serde_json::{Value, json};
 
 use super::audit::Event;
 use super::{Caller, Gateway, resources, text_result};
-use crate::emit::PROMPT;
 use crate::error::{Error, ErrorKind, Result};
+use crate::format::PROMPT;
 use crate::format::tools::{Exposure, ToolSpec};
 use crate::runtime::gate::{Conversation, Step};
 use crate::site::Profile;

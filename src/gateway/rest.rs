@@ -140,7 +140,7 @@ pub async fn post(gateway: &Arc<Gateway>, caller: &Caller, route: &str, body: &[
         }),
         "search" => {
             let query = request.query.ok_or_else(|| Refusal::bad("`query` is missing"))?;
-            let top = request.top.unwrap_or(DEFAULT_TOP).min(MAX_TOP);
+            let top = Some(request.top.unwrap_or(DEFAULT_TOP)).filter(|top| *top <= MAX_TOP).ok_or_else(|| Refusal::bad("`top` is at most 50"))?;
             let event = Some((Event::Search, format::tools::TOOL_SEARCH));
             gateway.with_profile(caller, event, |profile| conversation.search(profile, &query, top)).map(|(tools, added)| json!({"tools": tools, "added": added}))
         }

@@ -5,13 +5,13 @@ use std::fmt::{self, Display};
 use serde::Serialize;
 
 use crate::catalog::{Catalog, DeclaredTool, SkillId};
-use crate::compiler::Preview;
 use crate::digest::Digest;
 use crate::error::{Error, Result};
 use crate::format::tools::{READ_FILE, TOOL_SEARCH};
 use crate::format::{bundle, skill_digest};
 use crate::history::Content;
 use crate::names::{Id, Scope, nearest};
+use crate::preview::Preview;
 use crate::resolve::{Kind, Profile, Resolver};
 use crate::source::Files;
 use crate::text::some_of;

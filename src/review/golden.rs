@@ -11,10 +11,10 @@ use serde::Serialize;
 
 use super::{lines, settings};
 use crate::author::Edits;
-use crate::compiler::Preview;
 use crate::error::{Error, Result};
 use crate::format::{Entry, canonical};
 use crate::names::Scope;
+use crate::preview::Preview;
 use crate::site::Profile;
 use crate::source::{Project, join};
 use crate::{disk, limits, text};

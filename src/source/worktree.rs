@@ -3,7 +3,7 @@
 //! A file that is unchanged since it was staged is read from git, not from disk, so line-end conversion and LFS
 //! filters give `check` the same bytes that `build` will see.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::{fs, io};
@@ -14,7 +14,7 @@ use gix::objs::WriteTo;
 use gix::objs::tree::EntryKind;
 use gix::worktree::stack::state::ignore::Source;
 
-use super::{ContentId, Files, Kind, Node, Repository, join};
+use super::{CommitFiles, ContentId, Files, Kind, Node, Repository, join};
 use crate::error::{Error, Result, causes};
 use crate::{disk, limits};
 
@@ -29,7 +29,10 @@ struct Git<'a> {
     index: gix::worktree::Index,
     ignores: Mutex<gix::worktree::Stack>,
     trusts_modes: bool,
+    has_symlinks: bool,
     converts_line_ends: bool,
+    /// By folder, what a sparse checkout keeps only in git.
+    absent: HashMap<String, Vec<Node>>,
 }
 
 impl<'a> Worktree<'a> {
@@ -49,8 +52,19 @@ impl<'a> Worktree<'a> {
                     git.excludes(&index, None, Source::WorktreeThenIdMappingIfNotSkipped).map_err(failed)?.detach();
                 let config = git.config_snapshot();
                 let trusts_modes = config.boolean("core.fileMode").unwrap_or(true);
-                let converts_line_ends = config.boolean("core.autocrlf").unwrap_or(false);
-                Ok(Git { repository, index, ignores: Mutex::new(ignores), trusts_modes, converts_line_ends })
+                let has_symlinks = config.boolean("core.symlinks").unwrap_or(true);
+                let autocrlf =
+                    config.boolean("core.autocrlf").unwrap_or_else(|| config.string("core.autocrlf").is_some());
+                let (converts_line_ends, absent) = (autocrlf || marks_all_as_text(root), absent(&index));
+                Ok(Git {
+                    repository,
+                    index,
+                    ignores: Mutex::new(ignores),
+                    trusts_modes,
+                    has_symlinks,
+                    converts_line_ends,
+                    absent,
+                })
             })
         };
         Ok(Self { root: root.to_owned(), git: repository.map(open).transpose()?, listed: Mutex::default() })
@@ -78,7 +92,7 @@ impl<'a> Worktree<'a> {
         let kind = if file_type.is_dir() {
             let nested = git.is_some() && entry.path().join(".git").exists();
             if nested || staged_as(Mode::COMMIT) { Kind::Submodule } else { Kind::Folder }
-        } else if file_type.is_symlink() {
+        } else if file_type.is_symlink() || staged_as(Mode::SYMLINK) && git.is_some_and(|git| !git.has_symlinks) {
             Kind::Symlink
         } else if file_type.is_file() {
             let has_modes = cfg!(unix) && git.is_none_or(|git| git.trusts_modes);
@@ -104,7 +118,14 @@ impl<'a> Worktree<'a> {
             let entries = fs::read_dir(self.root.join(&folder.path))?;
             entries.filter_map(|entry| entry.and_then(|entry| self.node(folder, &entry)).transpose()).collect()
         };
-        let mut nodes = read().map_err(|error| self.unreadable(folder, error))?;
+        let absent = self.git.as_ref().and_then(|git| git.absent.get(&folder.path));
+        let mut nodes = match (folder.id, &self.git) {
+            (Some(tree), Some(git)) => CommitFiles::new(git.repository, tree.0).list(folder)?,
+            _ if absent.is_some() && !self.root.join(&folder.path).exists() => Vec::new(),
+            _ => read().map_err(|error| self.unreadable(folder, error))?,
+        };
+        let on_disk: HashSet<_> = absent.iter().flat_map(|_| &nodes).map(|node| node.path.clone()).collect();
+        nodes.extend(absent.into_iter().flatten().filter(|node| !on_disk.contains(&node.path)).cloned());
         // Git's order, in which a folder's name ends in a slash.
         nodes.sort_by(|a, b| {
             a.path.bytes().chain(a.is_folder().then_some(b'/')).cmp(b.path.bytes().chain(b.is_folder().then_some(b'/')))
@@ -148,12 +169,58 @@ impl<'a> Worktree<'a> {
     }
 }
 
+/// Whether the root's `.gitattributes` has `* text` or the like. Narrower patterns are not followed.
+fn marks_all_as_text(root: &Path) -> bool {
+    let attributes = disk::read_text(&root.join(".gitattributes")).unwrap_or_default();
+    let for_all = attributes.lines().filter_map(|line| line.strip_prefix("* "));
+    for_all
+        .flat_map(str::split_whitespace)
+        .any(|attribute| attribute.starts_with("text") || attribute.starts_with("eol="))
+}
+
+/// The entries that a sparse checkout leaves off the disk, and the folders above them, by folder.
+fn absent(index: &gix::index::State) -> HashMap<String, Vec<Node>> {
+    let mut folders: HashMap<String, Vec<Node>> = HashMap::new();
+    for entry in index.entries().iter().filter(|entry| entry.flags.contains(Flags::SKIP_WORKTREE)) {
+        let kind = match entry.mode {
+            Mode::DIR => Kind::Folder,
+            Mode::SYMLINK => Kind::Symlink,
+            Mode::COMMIT => Kind::Submodule,
+            mode => Kind::File { executable: mode == Mode::FILE_EXECUTABLE },
+        };
+        let mut node = Node {
+            path: entry.path(index).to_string().trim_end_matches('/').into(),
+            kind,
+            id: Some(ContentId(entry.id)),
+        };
+        loop {
+            let parent = node.path.rsplit_once('/').map_or("", |(parent, _)| parent).to_owned();
+            let is_linked = parent.is_empty() || folders.contains_key(&parent);
+            folders.entry(parent.clone()).or_default().push(node);
+            if is_linked {
+                break;
+            }
+            node = Node { path: parent, kind: Kind::Folder, id: None };
+        }
+    }
+    folders
+}
+
 impl Git<'_> {
     fn ignores(&self, path: &str, is_folder: bool) -> bool {
         let mut stack = self.ignores.lock().unwrap_or_else(PoisonError::into_inner);
         let mode = if is_folder { Mode::DIR } else { Mode::FILE };
         self.repository
             .with(|git| stack.at_path(Path::new(path), Some(mode), &git.objects).is_ok_and(|at| at.is_excluded()))
+    }
+
+    /// As in git, binary files and those that were committed with CRLF are left alone.
+    fn would_convert(&self, path: &str, text: &str) -> bool {
+        let staged = || self.repository.object(self.index.entry_by_path(path.into())?.id).ok();
+        self.converts_line_ends
+            && text.contains("\r\n")
+            && !text.contains('\0')
+            && !staged().is_some_and(|bytes| bytes.contains(&b'\r'))
     }
 
     /// Git's own test: the same size and times, recorded long enough before the index was written to be sure.
@@ -189,7 +256,7 @@ impl Files for Worktree<'_> {
         let path = self.root.join(&file.path);
         let bytes = match (file.id, &self.git) {
             (Some(id), Some(git)) => return git.repository.object(id.0),
-            _ if file.kind == Kind::Symlink => {
+            _ if file.kind == Kind::Symlink && path.is_symlink() => {
                 fs::read_link(path).map(|target| target.into_os_string().into_encoded_bytes())
             }
             _ => disk::read_capped(&path, limits::SKILL_BYTES)
@@ -197,7 +264,7 @@ impl Files for Worktree<'_> {
         };
         let bytes = bytes.map_err(|error| self.unreadable(file, error))?;
         match str::from_utf8(&bytes) {
-            Ok(text) if self.git.as_ref().is_some_and(|git| git.converts_line_ends) && !text.contains('\0') => {
+            Ok(text) if self.git.as_ref().is_some_and(|git| git.would_convert(&file.path, text)) => {
                 Ok(text.replace("\r\n", "\n").into_bytes())
             }
             _ => Ok(bytes),

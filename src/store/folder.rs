@@ -146,10 +146,23 @@ impl Store for Folder {
         let at_once = cfg!(target_os = "linux") && batch.len() >= FLUSH_ALL_FROM;
 
         let staged = self.lay_out(batch, staging.path());
-        batch.par_iter().zip(&staged).try_for_each(|(write, staged)| {
+        let stage = |(write, staged): (&Write, &Staged)| {
             disk::create(&staged.file, &write.bytes, false)
                 .and_then(|file| if at_once { Ok(()) } else { file.sync_data() })
                 .map_err(|error| Error::unwritable(&self.path(&write.path), error))
+        };
+        // The disk works on one part of a large batch while the next is being staged.
+        std::thread::scope(|scope| {
+            let mut flushes = Vec::new();
+            let part = batch.len().div_ceil(6).max(1024);
+            for (number, (writes, staged)) in batch.chunks(part).zip(staged.chunks(part)).enumerate() {
+                flushes.extend((at_once && number > 0).then(|| scope.spawn(|| flush_file_system(&held))));
+                writes.par_iter().zip(staged).try_for_each(stage)?;
+            }
+            flushes
+                .into_iter()
+                .try_for_each(|flush| flush.join().unwrap_or(Err(io::ErrorKind::Other.into())))
+                .map_err(site_failed)
         })?;
         if at_once {
             flush_file_system(&held).map_err(site_failed)?;

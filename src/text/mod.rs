@@ -39,7 +39,8 @@ fn decode_utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Result<String, usize>
 
 /// The line, counted from 1, that holds a byte offset.
 pub fn line_of(text: impl AsRef<[u8]>, offset: usize) -> usize {
-    text.as_ref().iter().take(offset).filter(|byte| **byte == b'\n').count() + 1
+    let text = text.as_ref();
+    memchr::memchr_iter(b'\n', &text[..offset.min(text.len())]).count() + 1
 }
 
 /// What pasting from a page or a chat may have done to a line that does not parse, since it is hard to see.

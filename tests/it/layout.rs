@@ -212,3 +212,34 @@ fn nothing_that_was_meant_to_apply_is_passed_over_in_silence() {
             .contains(&"error[no-skills] catalog".into())
     );
 }
+
+#[test]
+fn a_checkout_that_git_calls_clean_reads_as_its_commit() {
+    let origin = Repo::new();
+    origin
+        .public("one", "x")
+        .public("two", "x")
+        .write("catalog/public/one/a.txt", "a\n")
+        .write("catalog/public/one/kept.bat", "b\r\n");
+    #[cfg(unix)]
+    std::os::unix::fs::symlink("a.txt", origin.path("catalog/public/one/link")).unwrap();
+    origin.commit();
+    let is_clean = |repo: &Repo| assert_eq!(repo.run("diff HEAD").ok(), "No profile changes.\n");
+    for index in ["--sparse-index", "--no-sparse-index"] {
+        let sparse = origin.cloned("");
+        sparse.git(&format!("sparse-checkout set --cone {index} catalog/public/one"));
+        is_clean(&sparse);
+        assert!(!sparse.run("build").stderr.contains("uncommitted"));
+    }
+    is_clean(&origin.cloned("-c core.symlinks=false"));
+    for (flags, attributes) in [("-c core.autocrlf=input", ""), ("-c core.autocrlf=true", ""), ("", "* text=auto")] {
+        let clone = origin.cloned(flags);
+        is_clean(
+            clone
+                .write(".gitattributes", attributes)
+                .write("catalog/public/one/a.txt", "a\r\n")
+                .write("catalog/public/one/kept.bat", "b\r\n"),
+        );
+    }
+    assert!(origin.settings("").findings("--catalog .").contains(&"warning[skipped-file] catalog.toml".into()));
+}

@@ -17,12 +17,14 @@ impl Walk<'_> {
         }
         let is_settings =
             node.below(self.catalog) == if self.flat { SETTINGS_FILE.into() } else { format!("{scope}/{TENANT_FILE}") };
-        // A slip in the name of a tenant's own settings is an error, and is reported where they are read.
-        if !self.flat
-            && !is_settings
-            && !fold_case(node.name()).starts_with("tenant")
-            && rules::strip_suffix(node.name(), ".toml").is_some()
-        {
+        // An existing repository has TOML of its own. A slip in a tenant's file name is an error, reported elsewhere.
+        let is_ours = match self.flat {
+            true => [SETTINGS_FILE, TENANT_FILE].contains(&node.name()),
+            false => {
+                rules::strip_suffix(node.name(), ".toml").is_some() && !fold_case(node.name()).starts_with("tenant")
+            }
+        };
+        if is_ours && !is_settings {
             self.report(
                 node,
                 Code::SkippedFile,

@@ -11,12 +11,12 @@ use serde::Serialize;
 
 use self::reach::NotReached;
 use super::{lines, listing_tokens, settings};
-use crate::compiler::Preview;
 use crate::digest::Digest;
 use crate::error::Result;
 use crate::format::tools::Tool;
 use crate::format::{Entry, canonical};
 use crate::names::Scope;
+use crate::preview::Preview;
 use crate::site::Profile;
 use crate::source::Files;
 use crate::text::secrets::redact;

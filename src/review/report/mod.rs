@@ -15,13 +15,13 @@ use serde_json::{Value, json};
 use super::{lines, listing_tokens, prompt};
 use crate::catalog::skill::{self, Skill};
 use crate::catalog::{SkillId, SkillSource};
-use crate::compiler::Preview;
 use crate::digest::Digest;
 use crate::disk;
 use crate::error::{Error, Result};
 use crate::format::{bundle, skill_digest};
 use crate::history::Content;
 use crate::names::Scope;
+use crate::preview::Preview;
 use crate::resolve::{Resolver, Standing};
 use crate::source::{Files, Project};
 
