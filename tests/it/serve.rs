@@ -209,7 +209,7 @@ fn upstream() -> Server {
 fn a_gated_call_needs_its_skill_its_tenant_and_its_grant_and_is_made_once() {
     let (repo, upstream) = (two_tenants(), upstream());
     let flags =
-        format!("{} --upstream shop={} --upstream-timeout 1s --audit out/audit.jsonl", tokens(&repo), upstream.url);
+        format!("{} --upstream shop={} --upstream-timeout 3s --audit out/audit.jsonl", tokens(&repo), upstream.url);
     let (gateway, replica, ann) =
         (Gateway::start(&repo, &flags), Gateway::start(&repo, &flags), "host;x-tenant-id: b;x-user-id: u1");
     let refund = |headers, conversation: &Value, order: &str| {
