@@ -5,6 +5,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::fs::{self, File};
 use std::io::{self, ErrorKind::NotADirectory, ErrorKind::NotFound};
 use std::path::{Path, PathBuf};
+use std::time::{Duration, UNIX_EPOCH};
 
 use rayon::prelude::*;
 
@@ -183,12 +184,29 @@ impl Store for Folder {
                 .is_some_and(|(from, to)| *moved.entry(from).or_insert_with(|| fs::rename(from, to).is_ok()));
             if !whole {
                 let target = self.path(&write.path);
+                if matches!(write.only_if, Condition::Still(Some(_))) {
+                    // A file system that cannot set times is no reason to refuse the move.
+                    date_after(file, &target).ok();
+                }
                 disk::in_folder(&target, || fs::rename(file, &target))
                     .map_err(|error| Error::unwritable(&target, error))?;
             }
         }
         if at_once { flush_file_system(&held) } else { self.flush_folders(batch) }.map_err(site_failed)?;
         Ok(written)
+    }
+}
+
+/// nginx's ETag and rsync tell files apart by size and whole seconds. Were a pointer to share both with the one that it
+/// replaces, they would go on serving the old one.
+fn date_after(new: &Path, old: &Path) -> io::Result<()> {
+    let second = |path| -> io::Result<u64> {
+        Ok(fs::metadata(path)?.modified()?.duration_since(UNIX_EPOCH).map_err(io::Error::other)?.as_secs())
+    };
+    let next = second(old)? + 1;
+    match UNIX_EPOCH.checked_add(Duration::from_secs(next)) {
+        Some(time) if second(new)? < next => File::options().write(true).open(new)?.set_modified(time),
+        _ => Ok(()),
     }
 }
 

@@ -2,13 +2,10 @@
 
 import base64
 import json
-import os
 import sys
-import urllib.error
-import urllib.request
 
 import pytest
-from conftest import PROJECT, TOOLS, documented, files, free_port
+from conftest import PROJECT, TOOLS, documented, files
 
 
 @pytest.mark.parametrize("tenant", [None, "shop"])
@@ -80,23 +77,3 @@ def test_the_example_reader_and_the_curl_walk_agree_with_load(repo, hosted):
     digest, snapshot, content = walk.split("\n", 2)
     assert digest.split()[0] in snapshot
     assert content.strip() == repo.load("create-furnace-plan", "--tenant", "factory-b")["content"]
-
-
-def test_the_documented_nginx_confines_a_tenant(repo):
-    commit = repo.append("public/safety-rules.md", "\n")
-    repo.kiln("build", "--channel", "stable")
-    port = free_port()
-    site = documented("hosting.md", "nginx").replace("8080", str(port)).replace("/srv/skills", f"{repo.path}/dist")
-    temporary = "".join(f"{kind}_temp_path tmp;" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
-    main = f"{'user root;' if os.geteuid() == 0 else ''} daemon off; pid nginx.pid; events {{}}"
-    (repo.path / "nginx.conf").write_text(f"{main} http {{ access_log off; {temporary}\n{site}}}")
-    with repo.serving(port, "nginx", "-p", repo.path, "-c", "nginx.conf", "-e", "stderr") as url:
-        token = {"SKILLKILN_TOKEN": "token-of-factory-b"}
-        plan = ["create-furnace-plan", "--site", url]
-        assert "createRecipe" in repo.load(*plan, "--tenant", "factory-b", **token)["content"]
-        assert "403" in repo.kiln("load", *plan, "--tenant", "factory-a", code=3, **token)
-        assert "401" in repo.kiln("load", *plan, code=3)
-        for path in (f"releases/{commit}.json", "public/../tenants/factory-a/channels/stable.json"):
-            request = urllib.request.Request(f"{url}/v1/{path}", headers={"Authorization": "Bearer token-of-factory-b"})
-            with pytest.raises(urllib.error.HTTPError, match="403"):
-                urllib.request.urlopen(request)

@@ -187,3 +187,16 @@ fn a_killed_publisher_leaves_readers_whole() {
     }
     assert!(!repo.run("verify").says(0, "Verified").stderr.contains("note"));
 }
+
+#[test]
+fn each_move_is_dated_a_whole_second_after_the_last() {
+    let (repo, first) = started();
+    let second = repo.public("plan", "newer").release();
+    let mut seconds = Vec::new();
+    for commit in [&first, &second, &first, &second] {
+        repo.run(&format!("promote {commit} --channel stable")).ok();
+        let modified = repo.path("dist/v1/public/channels/stable.json").metadata().unwrap().modified().unwrap();
+        seconds.push(modified.duration_since(std::time::UNIX_EPOCH).unwrap().as_secs());
+    }
+    assert!(seconds.is_sorted_by(|earlier, later| earlier < later), "{seconds:?}");
+}
