@@ -63,7 +63,12 @@ pub fn pointer(bytes: &[u8]) {
 
 /// A tar archive, which is compressed here so that changes to it reach the tar reader.
 pub fn bundle(bytes: &[u8]) {
-    let file = File { path: FilePath::skill_file(), bytes: b"text\n".into(), executable: false };
+    let file = |path: &str, bytes: &[u8]| File {
+        path: path.parse().expect("a valid path"),
+        bytes: bytes.into(),
+        executable: path.ends_with(".sh"),
+    };
+    let files = [file("SKILL.md", b"text\n"), file("empty", b""), file("scripts/run.sh", b"true\n")];
     let mut tar = bytes.to_vec();
     // A header with a wrong checksum would be refused before anything else in it is read.
     for block in tar.chunks_exact_mut(512).filter(|block| block[257..].starts_with(b"ustar")) {
@@ -74,7 +79,12 @@ pub fn bundle(bytes: &[u8]) {
     let mut gzip = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::none());
     let compressed = gzip.write_all(&tar).and_then(|()| gzip.finish()).expect("writing to memory cannot fail");
     for archive in [&compressed, bytes] {
-        assert!(bundle::unpack(archive, &[file.info()]).map_or(true, |files| files == std::slice::from_ref(&file)));
+        for listed in [&files[..1], &files] {
+            if let Ok(mut found) = bundle::unpack(archive, &Vec::from_iter(listed.iter().map(File::info))) {
+                found.sort_by(|a, b| a.path.cmp(&b.path));
+                assert_eq!(found, listed);
+            }
+        }
     }
 }
 
