@@ -176,6 +176,7 @@ codes! {
         RestrictedTool = "restricted-tool",
         DisabledInline = "disabled-inline",
         StaleOverride = "stale-override",
+        EmptyAgent = "empty-agent",
     }
     OffSpec {
         NonPortableName = "non-portable-name",

@@ -38,16 +38,31 @@ impl Edits {
         }
     }
 
+    /// Whether the removals leave nothing of a folder.
+    fn empties(&self, root: &Path, folder: &str) -> bool {
+        let goes = |entry: &fs::DirEntry| {
+            let path = format!("{folder}/{}", entry.file_name().to_string_lossy());
+            self.remove.contains(&path)
+                || entry.file_type().is_ok_and(|kind| kind.is_dir()) && self.empties(root, &path)
+        };
+        let entries: Vec<_> = fs::read_dir(root.join(folder)).into_iter().flatten().flatten().collect();
+        !entries.is_empty() && entries.iter().all(goes)
+    }
+
     fn check(&self, root: &Path) -> Result<()> {
         let found = |path: &str| root.join(path).symlink_metadata().ok().filter(|_| !self.remove.contains(path));
         for path in self.write.keys() {
+            if let Some((end, _)) = path.match_indices('/').find(|(end, _)| self.write.contains_key(&path[..*end])) {
+                return Err(Error::refused(format!("{} would be both a file and a folder", &path[..end]))
+                    .help("nothing was changed; rename one of them first"));
+            }
             // A link above the file would lead the write somewhere else.
             let blocked = path
                 .match_indices('/')
                 .map(|(end, _)| &path[..end])
                 .find(|above| found(above).is_some_and(|found| !found.is_dir()));
-            let is_emptied = || self.remove.iter().any(|removed| removed.starts_with(&format!("{path}/")));
-            if let Some(obstacle) = blocked.or(found(path).filter(|_| !is_emptied()).map(|_| &**path)) {
+            let stays = |found: &fs::Metadata| !found.is_dir() || !self.empties(root, path);
+            if let Some(obstacle) = blocked.or(found(path).filter(stays).map(|_| &**path)) {
                 return Err(Error::refused(format!("{obstacle} is in the way"))
                     .help("nothing was changed; move it elsewhere first"));
             }

@@ -5,12 +5,12 @@ use std::collections::HashMap;
 use super::{Edits, with_line_ends_of};
 use crate::catalog::frontmatter::{self, Outcome};
 use crate::catalog::rules::OVERLAY_FILE;
-use crate::catalog::{SkillSource, document};
+use crate::catalog::{SkillSource, document, skill};
 use crate::compile::Compiled;
 use crate::diagnostic::{Class, Code};
 use crate::error::Result;
 use crate::names::SKILL_FILE;
-use crate::source::Project;
+use crate::source::{Node, Project};
 use crate::{disk, text};
 
 /// `Spec` is here for the byte-order mark.
@@ -26,7 +26,7 @@ pub fn fix(project: &Project, checked: &Compiled) -> Result<Vec<String>> {
             .or_default()
             .extend(Code::ALL.iter().filter(|code| code.name() == diagnostic.code));
     }
-    let mut edits = Edits::default();
+    let (files, mut edits) = (project.worktree()?, Edits::default());
     for source in checked.catalog.skills.iter().filter(|source| source.entry.is_file()) {
         // Beside a real error, a wrong `name` may be the only sign of what the author meant.
         let repairable = |codes: &&Vec<Code>| {
@@ -37,7 +37,10 @@ pub fn fix(project: &Project, checked: &Compiled) -> Result<Vec<String>> {
         }
         let old = disk::read(&project.root.join(&source.entry.path))?;
         let Some(new) = repaired(source, &old).map(|text| with_line_ends_of(&old, &text)) else { continue };
-        let path = match (source.node.is_folder(), source.is_overlay) {
+        // A link may lead to the file under its present name.
+        let leaves = skill::leaves(&files, source, &mut Vec::new())?.unwrap_or_default();
+        let renames = source.node.is_folder() && leaves.iter().all(Node::is_file);
+        let path = match (renames, source.is_overlay) {
             (false, _) => source.entry.path.clone(),
             (true, is_overlay) => {
                 format!("{}/{}", source.node.path, if is_overlay { OVERLAY_FILE } else { SKILL_FILE })

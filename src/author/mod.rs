@@ -4,6 +4,7 @@ mod based_on;
 mod edits;
 pub mod fix;
 pub mod init;
+mod merge;
 pub mod overriding;
 pub mod rebase;
 pub mod restore;
@@ -64,6 +65,18 @@ impl<'a> Desk<'a> {
                 |twin| Err(Error::refused(format!("there is no tenant `{tenant}`")).suggest(Some(twin))),
             )
         }
+    }
+
+    /// Makes the edits, and returns a note on each new file that `git add -A` would leave out.
+    fn apply(&self, edits: &Edits) -> Result<Vec<String>> {
+        edits.apply(&self.project.root)?;
+        let (after, mut notes) = (self.project.worktree()?, Vec::new());
+        for path in edits.write.keys() {
+            if after.find(path)?.is_none() {
+                notes.push(format!("git ignores {path}, so it will not ship unless you run `git add -f` on it"));
+            }
+        }
+        Ok(notes)
     }
 
     /// Refuses unless git could give back each of these files or folders.

@@ -13,6 +13,7 @@ pub struct Started {
     pub is_new_tenant: bool,
     /// The public skill as copied is in no commit, and `rebase` can only merge from one that is.
     pub base_is_uncommitted: bool,
+    pub notes: Vec<String>,
 }
 
 pub fn start(project: &Project, name: &str, tenant: &Id, overlay: bool) -> Result<Started> {
@@ -32,9 +33,9 @@ pub fn start(project: &Project, name: &str, tenant: &Id, overlay: bool) -> Resul
         edits.skill(&folder, skill.files);
         desk.record_bases(&scope, &[(&public.name, Some(desk.files.id(&public.node)?))], &mut edits)?;
     }
-    edits.apply(&project.root)?;
+    let notes = desk.apply(&edits)?;
     let base_is_uncommitted = !overlay && desk.require_committed([&*public.node.path]).is_err();
-    Ok(Started { path, is_new_tenant: !desk.catalog.tenants.contains_key(tenant), base_is_uncommitted })
+    Ok(Started { path, is_new_tenant: !desk.catalog.tenants.contains_key(tenant), base_is_uncommitted, notes })
 }
 
 /// An overlay that changes nothing yet. A comment above the first directive does not ship.

@@ -3,15 +3,15 @@
 use std::collections::BTreeMap;
 
 use serde::Serialize;
-use similar::TextMerge;
 
-use super::{Desk, Edits, shipped, with_line_ends_of};
+use super::merge::{Conflict, merge_file};
+use super::{Desk, Edits, shipped};
 use crate::catalog::{SkillSource, skill};
 use crate::error::{Error, Result};
 use crate::format::bundle::File;
 use crate::names::{FilePath, Id, SKILL_FILE, Scope};
 use crate::source::{Files, Project};
-use crate::text;
+use crate::{limits, text};
 
 #[derive(Serialize)]
 pub struct Rebased {
@@ -26,7 +26,8 @@ pub struct Rebased {
     pub base_is_uncommitted: bool,
 }
 
-pub fn rebase(project: &Project, name: Option<&str>, tenant: Option<&Id>) -> Result<Vec<Rebased>> {
+/// What became of each override, and notes for the author.
+pub fn rebase(project: &Project, name: Option<&str>, tenant: Option<&Id>) -> Result<(Vec<Rebased>, Vec<String>)> {
     let desk = Desk::open(project)?;
     let only = desk.catalog.scope(tenant)?;
     let name = name.map(|name| desk.catalog.unalias(name));
@@ -47,7 +48,10 @@ pub fn rebase(project: &Project, name: Option<&str>, tenant: Option<&Id>) -> Res
                 (None, None) => continue,
                 (None, Some(_)) => ("untracked", Vec::new()),
                 (Some(_), None) => ("failed", vec!["the public skill is gone".into()]),
-                (Some(base), Some((_, current))) if current.starts_with(base) => ("current", Vec::new()),
+                (Some(base), Some((_, current))) if current.starts_with(base) => {
+                    let unresolved = still_marked(&desk, ours)?;
+                    (if unresolved.is_empty() { "current" } else { "conflict" }, unresolved)
+                }
                 (Some(base), Some((public, current))) => match merge_skill(&desk, base, ours, public, &mut edits) {
                     Ok(conflicts) => {
                         bases.push((&*ours.name, Some(current)));
@@ -76,7 +80,21 @@ pub fn rebase(project: &Project, name: Option<&str>, tenant: Option<&Id>) -> Res
         desk.public(name)?;
     }
     desk.require_committed(touched)?;
-    edits.apply(&project.root).map(|()| report)
+    Ok((report, desk.apply(&edits)?))
+}
+
+/// The files in which an earlier run's markers are left.
+fn still_marked(desk: &Desk, ours: &SkillSource) -> Result<Vec<String>> {
+    let (marker, mut marked) = (format!("<<<<<<< {}", ours.layer), Vec::new());
+    for leaf in skill::leaves(&desk.files, ours, &mut Vec::new())?.unwrap_or_default() {
+        let is_readable = leaf.is_file() && desk.files.size(&leaf)? <= limits::FILE_BYTES;
+        if is_readable
+            && text::decode(&desk.files.read(&leaf)?).is_ok_and(|text| text.lines().any(|line| line == marker))
+        {
+            marked.push(leaf.path);
+        }
+    }
+    Ok(marked)
 }
 
 /// Plans one override's merge, and returns the files that will have conflicts.
@@ -147,45 +165,4 @@ fn merge_skill(
         conflicts.extend((conflict != Conflict::None).then_some(at));
     }
     Ok(conflicts)
-}
-
-#[derive(PartialEq)]
-enum Conflict {
-    None,
-    Marked,
-    /// Ours is kept, and the merged file is a note with markers, which fails `check` until it is deleted.
-    Binary,
-}
-
-/// Whichever side changed, unless both did and differently.
-fn pick<T: PartialEq>([base, ours, theirs]: [T; 3]) -> Option<T> {
-    if base == theirs || ours == theirs { Some(ours) } else { (base == ours).then_some(theirs) }
-}
-
-fn merge_file(sides: [Option<&File>; 3], label: &str) -> (Option<File>, Conflict) {
-    let Some(known) = sides[1].or(sides[2]) else { return (None, Conflict::None) };
-    let executable = pick(sides.map(|file| file.map(|file| file.executable))).flatten().unwrap_or(known.executable);
-    let file = |bytes: Vec<u8>| File { path: known.path.clone(), bytes, executable };
-    if let Some(bytes) = pick(sides.map(|file| file.map(|file| &file.bytes))) {
-        return (bytes.cloned().map(file), Conflict::None);
-    }
-    let marked = |ours: &str, theirs: &str| {
-        let line =
-            |text: &str| if text.is_empty() || text.ends_with('\n') { text.to_owned() } else { format!("{text}\n") };
-        format!("<<<<<<< {label}\n{}=======\n{}>>>>>>> public\n", line(ours), line(theirs))
-    };
-    let [Ok(base), Ok(ours), Ok(theirs)] = sides.map(|file| text::decode(file.map_or(&[], |file| &file.bytes))) else {
-        let note = marked(
-            &format!("Your {} was kept.", known.path),
-            "The public one changed too. Copy it here if you want it, then delete this file.",
-        );
-        return (Some(File { executable: false, ..file(note.into_bytes()) }), Conflict::Binary);
-    };
-    let mut merge = TextMerge::from_lines(&*base, &*ours, &*theirs);
-    let (text, conflicted) = match sides {
-        // One side deleted what the other changed.
-        [_, None, _] | [_, _, None] => (marked(&ours, &theirs), true),
-        _ => (merge.labels("base", label, "public").to_string(), merge.is_conflicted()),
-    };
-    (Some(file(with_line_ends_of(&known.bytes, &text))), if conflicted { Conflict::Marked } else { Conflict::None })
 }

@@ -11,7 +11,7 @@ use crate::source::{Files, Kind, Project, join};
 pub struct Restored {
     /// What was written, or for a tenant that now inherits again, removed.
     pub path: String,
-    pub note: Option<&'static str>,
+    pub notes: Vec<String>,
 }
 
 pub fn restore(project: &Project, name: &str, number: u32, tenant: Option<&Id>) -> Result<Restored> {
@@ -43,29 +43,29 @@ pub fn restore(project: &Project, name: &str, number: u32, tenant: Option<&Id>) 
     // It stays in its present category, unless it is a single file, which must be directly in the layer.
     let layer = desk.catalog.layer_folder(&scope);
     let category = current.filter(|_| old.node.is_folder()).and_then(|current| current.node.path.rsplit_once('/'));
-    let mut restored =
-        Restored { path: join(category.map_or(&layer, |(parent, _)| parent), old.node.name()), note: None };
+    let path = join(category.map_or(&layer, |(parent, _)| parent), old.node.name());
 
     let public_now = desk.own(&Scope::Public, &name).map(|public| desk.files.id(&public.node)).transpose()?;
     let Some(tenant) = scope.tenant() else {
-        copy(git, old, &restored.path, &mut edits)?;
-        return edits.apply(&project.root).map(|()| restored);
+        copy(git, old, &path, &mut edits)?;
+        return finish(&desk, &edits, path, None);
     };
     // The public changes that are being undone count as seen, so that `rebase` does not bring them back.
     let mut base = public_now;
+    let note;
     if Some(version.content.own) == public_now {
-        (restored.note, base) = (Some("that is the public skill as it is now, so the tenant inherits it"), None);
+        (note, base) = (Some("that is the public skill as it is now, so the tenant inherits it"), None);
     } else if old.is_overlay && version.content.base != public_now {
         desk.may_override(tenant, &name)?;
-        edits.skill(&restored.path, skill.files);
-        restored.note = Some(
+        edits.skill(&path, skill.files);
+        note = Some(
             "the overlay's public skill has changed since, so this is now a full override, with a new version number",
         );
     } else {
         desk.may_override(tenant, &name)?;
-        copy(git, old, &restored.path, &mut edits)?;
+        copy(git, old, &path, &mut edits)?;
         base = base.filter(|_| !old.is_overlay);
-        restored.note = (current.is_none() && !old.is_overlay)
+        note = (current.is_none() && !old.is_overlay)
             .then_some("this is an override, so public changes no longer reach the tenant until `rebase`");
     }
     let recorded = desk.catalog.tenant(&scope).is_some_and(|own| own.settings.based_on.contains_key(&*name));
@@ -73,7 +73,23 @@ pub fn restore(project: &Project, name: &str, number: u32, tenant: Option<&Id>) 
     if !(recorded && base.is_some() && version.own.is_some()) {
         desk.record_bases(&scope, &[(&name, base)], &mut edits)?;
     }
-    edits.apply(&project.root).map(|()| restored)
+    finish(&desk, &edits, path, note)
+}
+
+fn finish(desk: &Desk, edits: &Edits, path: String, note: Option<&str>) -> Result<Restored> {
+    let mut notes = desk.apply(edits)?;
+    // The old version may lack the .gitignore that kept a local file out of the skill.
+    let after = desk.project.worktree()?;
+    let mut pending = Vec::from_iter(after.find(&path)?);
+    while let Some(node) = pending.pop() {
+        if node.is_folder() {
+            pending.extend(after.list(&node)?);
+        } else if !edits.write.contains_key(&node.path) {
+            notes.push(format!("git no longer ignores {}, so it would ship with the skill; move it away", node.path));
+        }
+    }
+    notes.extend(note.map(String::from));
+    Ok(Restored { path, notes })
 }
 
 /// Copies a skill exactly, links and modes too, so that it has its old id and therefore its old number.

@@ -3,7 +3,7 @@
 
 use std::ops::Range;
 
-use super::markdown::{self, CodeBlocks};
+use super::markdown::{self, CodeBlocks, Heading};
 use crate::diagnostic::{Code, Findings, Place};
 use crate::names::nearly;
 use crate::text::line_of;
@@ -38,8 +38,19 @@ pub struct Directive<'a> {
     has_text: bool,
 }
 
-/// Reads `text` from the offset `body` on.
-pub fn read<'a>(path: &str, text: &'a str, body: usize, findings: &mut Findings) -> Vec<Directive<'a>> {
+/// Reads `text` from the offset `body` on. `headings` are the public skill's.
+pub fn read<'a>(
+    path: &str,
+    text: &'a str,
+    body: usize,
+    headings: &[Heading],
+    findings: &mut Findings,
+) -> Vec<Directive<'a>> {
+    if let Some(offset) = first_in(&text[..body]) {
+        let place = Place::line(path, line_of(text, offset));
+        let message = "this directive comes before the end of the frontmatter";
+        findings.push(place.finding(Code::InvalidOverlay, message, "move it below the closing `---`"));
+    }
     let (blocks, first_line) = (CodeBlocks::of(&text[body..]), line_of(text, body));
     let mut found: Vec<Directive> = Vec::new();
     let mut done = 0;
@@ -60,7 +71,7 @@ pub fn read<'a>(path: &str, text: &'a str, body: usize, findings: &mut Findings)
             };
             let rest = after.split_inclusive('\n').next().unwrap_or_default();
             done = text.len() - after.len() + rest.len();
-            match parse(inside) {
+            match parse(inside, headings) {
                 Some(Ok(_)) if !rest.trim().is_empty() => invalid("a directive must be alone on its line"),
                 Some(Ok((verb, target))) => {
                     found.push(Directive { verb, target, text: done..done, place, has_text: false })
@@ -107,7 +118,7 @@ pub fn first_in(text: &str) -> Option<usize> {
 fn is_directive(line: &str) -> bool {
     line.trim()
         .strip_prefix("<!--")
-        .and_then(|rest| parse(rest.strip_suffix("-->")?))
+        .and_then(|rest| parse(rest.strip_suffix("-->")?, &[]))
         .is_some_and(|parsed| parsed.is_ok())
 }
 
@@ -116,7 +127,7 @@ fn is_unclosed(block: &str) -> bool {
 }
 
 /// Takes what is between `<!--` and `-->`. `None` for an ordinary comment.
-fn parse(comment: &str) -> Option<Result<(Verb, &str), String>> {
+fn parse<'a>(comment: &'a str, headings: &[Heading]) -> Option<Result<(Verb, &'a str), String>> {
     let inside = comment.trim_matches('-').trim();
     let (word, rest) = inside.split_at(inside.find(|c: char| !c.is_alphabetic()).unwrap_or(inside.len()));
     let target = rest.trim_start().trim_start_matches([':', '：']).trim();
@@ -128,14 +139,20 @@ fn parse(comment: &str) -> Option<Result<(Verb, &str), String>> {
         }
         _ => {}
     }
-    // A few words and then a heading; or a verb in lower case and a few words, as prose seldom is.
+    // A few words and then a heading, which `issue # 12` is not.
     let first_line = inside.lines().next().unwrap_or_default();
-    let names_a_heading = first_line
-        .find('#')
-        .is_some_and(|at| at > 0 && is_heading(&first_line[at..]) && first_line[..at].split_whitespace().count() <= 2);
+    let names_a_heading = first_line.find('#').is_some_and(|at| {
+        let (words, heading) = first_line.split_at(at);
+        is_heading(heading)
+            && heading.contains(char::is_alphabetic)
+            && (1..=2).contains(&words.split_whitespace().count())
+    });
+    // A verb and what could be its target; or a verb in lower case and a few words, as prose seldom is.
     let verbs = VERBS.map(|(name, _)| name).into_iter().chain(["delete", "insert", "prepend"]);
-    let starts_like_one = word.starts_with(char::is_lowercase) && nearly(word, verbs).is_some();
+    let has_target = target.starts_with('#') && !target[1..].starts_with(|c: char| c.is_ascii_digit())
+        || headings.iter().any(|heading| heading.text.eq_ignore_ascii_case(target));
     let is_terse = rest.starts_with([':', '：']) || first_line.split_whitespace().count() <= 3;
-    (names_a_heading || starts_like_one && is_terse)
+    let is_command = has_target || is_terse && word.starts_with(char::is_lowercase);
+    (names_a_heading || is_command && nearly(word, verbs).is_some())
         .then(|| Err(format!("`{first_line}` looks like a directive, but is not one")))
 }

@@ -3,11 +3,11 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use super::conflict::conflicted;
 use super::frontmatter::{self, Frontmatter, Outcome};
-use super::markdown::{CodeBlocks, lines};
 use crate::diagnostic::{Code, Findings, Place, any_fatal};
 use crate::names::{SkillName, nearest};
-use crate::text::{line_of, trim_body};
+use crate::text::trim_body;
 
 /// The specification's limit, in the UTF-16 units that most clients count.
 pub const DESCRIPTION_UNITS: usize = 1024;
@@ -203,48 +203,6 @@ fn settle_name(front: &mut Frontmatter, name: &SkillName, findings: &mut Finding
     stated
 }
 
-/// Reports git's conflict markers, and says whether they leave the text without a meaning.
-/// In a Markdown code block they may be an example, so there they are at most a warning.
-pub fn conflicted(path: &str, text: &str, code: Code, findings: &mut Findings) -> bool {
-    if !text.contains("<<<<<<<") && !text.contains(">>>>>>>") {
-        return false;
-    }
-    let marker = |line: &str, mark: &str| {
-        line.strip_prefix(mark).is_some_and(|rest| rest.starts_with(' ') || rest.trim().is_empty())
-    };
-    let has = |mark| text.lines().any(|line| marker(line, mark));
-    let is_markdown = super::rules::strip_suffix(path, ".md").is_some();
-    let complete = has("<<<<<<<") && has("=======") && has(">>>>>>>");
-    let blocks = CodeBlocks::of(if is_markdown { text } else { "" });
-    // In prose, one labelled marker is what a half-finished resolution leaves.
-    let is_marker = |line: &str| {
-        (marker(line, "<<<<<<<") || marker(line, ">>>>>>>")) && (complete || is_markdown && line.trim().len() > 7)
-    };
-    let markers: Vec<_> = lines(text).filter(|(_, line)| is_marker(line)).collect();
-    let from_rebase = |line: &str| line.starts_with("<<<<<<< tenants/");
-    if let Some((offset, _)) = markers.iter().find(|(offset, line)| !blocks.contain(*offset) || from_rebase(line)) {
-        let hint = "keep the text you want and delete the `<<<<<<<`, `=======` and `>>>>>>>` lines";
-        findings.push(Place::line(path, line_of(text, *offset)).finding(
-            code,
-            "there is an unresolved merge conflict",
-            hint,
-        ));
-        return true;
-    }
-    let lower = text.to_lowercase();
-    if let Some((offset, _)) =
-        markers.first().filter(|_| !["conflict", "merge", "冲突"].iter().any(|word| lower.contains(word)))
-    {
-        let hint = "resolve the conflict; if it is an example, say so in the text";
-        findings.push(Place::line(path, line_of(text, *offset)).finding(
-            Code::FencedConflict,
-            "a code block has conflict markers",
-            hint,
-        ));
-    }
-    false
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -329,6 +287,7 @@ mod tests {
             (with("description: #tag"), ("missing-description", 3)),
             ("---\nname: plan\ndescription: d\n\n# Steps\n".into(), ("unclosed-frontmatter", 1)),
             (with("description: d\n\n# Steps\n\nNote: fragile on top.\n"), ("unclosed-frontmatter", 1)),
+            (with("description: d\ntags:\n- x\n\n## Steps\n\n- one\n"), ("unclosed-frontmatter", 1)),
             (with("description: d\n\n# Steps\n1. Go.\n"), ("unclosed-frontmatter", 1)),
             (with("description: a\ndescription: b"), ("duplicate-key", 4)),
             (with("description: d\nmetadata:\n  a: 1\n  a: 2"), ("duplicate-key", 6)),
@@ -348,13 +307,6 @@ mod tests {
             findings.retain(|(code, _)| *code != "off-spec-fence");
             assert_eq!((document.is_none(), findings), (true, vec![finding]), "{text}");
         }
-    }
-
-    #[test]
-    fn conflict_markers_in_an_example_are_not_a_conflict() {
-        let example = "```\n<<<<<<< HEAD\na\n=======\nb\n>>>>>>> main\n```\n";
-        assert_eq!(outcome(&(with("description: Resolves a conflict.") + example)).1, []);
-        assert_eq!(outcome(&(with("description: d") + example)).1, [("fenced-conflict", 8)]);
     }
 
     #[test]

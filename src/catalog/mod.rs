@@ -1,6 +1,7 @@
 //! Files → [`Catalog`]: where the skills are, and what the settings say. Skills themselves are read one at a time by
 //! [`skill::load`], so that a large catalog is never in memory whole.
 
+pub mod conflict;
 mod directives;
 pub mod document;
 pub mod frontmatter;

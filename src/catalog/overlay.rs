@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::conflict::conflicted;
 use super::directives::{self, Directive, Verb};
 use super::document::{self, Document};
 use super::frontmatter::{self, Outcome};
@@ -49,7 +50,7 @@ pub fn apply(
     findings: &mut Findings,
 ) -> Option<Document> {
     let before = findings.len();
-    if document::conflicted(path, text, Code::MergeConflict, findings) {
+    if conflicted(path, text, Code::MergeConflict, findings) {
         return None;
     }
     let own = match frontmatter::read(path, text, findings) {
@@ -57,8 +58,9 @@ pub fn apply(
         Outcome::Absent => None,
         Outcome::Invalid => return None,
     };
-    let directives = directives::read(path, text, own.as_ref().map_or(0, |own| own.body), findings);
-    let edits = edits(&directives, base.body(), base_path, findings);
+    let headings = markdown::headings(base.body());
+    let directives = directives::read(path, text, own.as_ref().map_or(0, |own| own.body), &headings, findings);
+    let edits = edits(&directives, base.body(), &headings, base_path, findings);
     if any_fatal(&findings[before..]) {
         return None;
     }
@@ -106,13 +108,18 @@ fn matching<'a>(target: &str, headings: &'a [Heading]) -> Vec<&'a Heading> {
     within.unwrap_or_default()
 }
 
-fn edits<'a>(directives: &'a [Directive], body: &str, base_path: &str, findings: &mut Findings) -> Vec<Edit<'a>> {
-    let headings = markdown::headings(body);
+fn edits<'a>(
+    directives: &'a [Directive],
+    body: &str,
+    headings: &[Heading],
+    base_path: &str,
+    findings: &mut Findings,
+) -> Vec<Edit<'a>> {
     let labels: Vec<_> = headings.iter().map(Heading::label).collect();
     let mut edits: Vec<Edit> = Vec::new();
     for directive in directives {
         let Directive { target, place, .. } = directive;
-        let section = match &matching(target, &headings)[..] {
+        let section = match &matching(target, headings)[..] {
             _ if directive.verb == Verb::Append => body.len()..body.len(),
             [heading] => heading.section.clone(),
             [] => {
@@ -213,7 +220,7 @@ mod tests {
                 "## Steps|one|### Check|two|A|B|C|## Notes|### Check|three",
             ),
             (
-                "<!-- a note -->\n<!--after: ## Steps-->\nB\n<!-- replace: ## Steps -->\nA\n<!-- remove: ## Notes -->",
+                "<!-- see issue # 12 -->\n<!--after: ## Steps-->\nB\n<!-- replace: ## Steps -->\nA\n<!-- remove: ## Notes -->",
                 "A|B",
             ),
             (
@@ -250,11 +257,15 @@ mod tests {
             ("<!-- append -->\nx\n<!-- delete: Notes -->", "invalid-overlay", 3),
             ("<!-- off for now:\n<!-- replace: ## Steps -->\nold\n-->", "invalid-overlay", 1),
             ("<!-- append -->\n```\nx\n<!-- remove: ## Notes -->", "invalid-overlay", 4),
+            ("<!-- Remove: Notes -->", "invalid-overlay", 1),
+            ("<!-- append -->\nx\n<!-- Replace: ##Steps -->\ny", "invalid-overlay", 3),
             ("<!-- append --> x", "invalid-overlay", 1),
             ("<!-- remove: ## Steps -->\nlost", "invalid-overlay", 1),
         ];
         for (overlay, code, line) in cases {
             assert_eq!(patch(overlay).err(), Some(vec![(code, line)]), "{overlay}");
         }
+        let above = patch("<!-- remove: ## Notes -->\n---\ndescription: Ours.\n---\n").err();
+        assert_eq!(above, Some(vec![("off-spec-fence", 1), ("invalid-overlay", 1)]));
     }
 }

@@ -4,7 +4,7 @@ use globset::{GlobBuilder, GlobMatcher, GlobSet};
 
 use super::toml::{At, Parsed};
 use crate::diagnostic::{Code, Findings};
-use crate::names::SKILL_FILE;
+use crate::names::{SKILL_FILE, fold_case};
 use crate::source::Node;
 
 pub const OVERLAY_FILE: &str = "OVERLAY.md";
@@ -16,6 +16,11 @@ pub fn is_flat<'a>(mut top: impl Iterator<Item = &'a Node>) -> bool {
 
 pub fn is_entry_name(name: &[u8]) -> bool {
     name.eq_ignore_ascii_case(SKILL_FILE.as_bytes()) || name.eq_ignore_ascii_case(OVERLAY_FILE.as_bytes())
+}
+
+/// Whether a path leads through `tenants/<id>/`, or nearly.
+pub fn is_in_a_tenant(path: &str) -> bool {
+    path.rsplit('/').skip(2).any(|folder| matches!(&*fold_case(folder), "tenant" | "tenants"))
 }
 
 /// The file that makes a folder a skill, and whether it is an overlay. A public skill's `overlay.md` is just a file.

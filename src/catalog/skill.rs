@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::document::{self, Document};
-use super::rules::OVERLAY_FILE;
+use super::rules::{self, OVERLAY_FILE};
 use super::{SkillSource, TENANT_FILE, directives, overlay, read};
 use crate::diagnostic::{Code, Findings, Place, any_fatal};
 use crate::error::Result;
@@ -153,9 +153,21 @@ fn gather(
                 "these settings are not read, and ship as a file of the skill",
                 "move them up, to tenants/<id>/",
             ));
-        } else if !is_entry && inside.contains('/') && leaf.name().eq_ignore_ascii_case(SKILL_FILE) {
+        } else if !is_entry
+            && inside.contains('/')
+            && (leaf.name().eq_ignore_ascii_case(SKILL_FILE) || leaf.name() == OVERLAY_FILE)
+        {
+            if source.layer.tenant().is_none() && rules::is_in_a_tenant(inside) {
+                let message =
+                    "this looks like a tenant's text, but it ships in a public skill, so everyone would get it";
+                findings.push(place.finding(
+                    Code::TenantInPublic,
+                    message,
+                    "move it to the catalog's tenants/<id>/<skill>/",
+                ));
+            }
             let message =
-                format!("this SKILL.md is inside the skill `{}`, so it ships as that skill's file", source.name);
+                format!("this {} is inside the skill `{}`, so it ships as that skill's file", leaf.name(), source.name);
             findings.push(place.finding(
                 Code::NestedSkill,
                 message,

@@ -168,10 +168,17 @@ fn configure(
     // A slip here would declare a new tool, and leave the real one without its restrictions.
     let served = tools.values().filter(|declared| declared.tool.server.is_some()).map(|declared| &*declared.tool.name);
     let restricts = !stated.roles.is_empty() || stated.tenants.is_some();
-    let part_of = || served.clone().find(|tool| restricts && tool.to_lowercase().contains(&name.to_lowercase()));
+    // Clients show a server's tool as `mcp__server__tool` or `server_tool`.
+    let is_prefixed = |tool: &str| name.strip_suffix(tool).is_some_and(|prefix| prefix.ends_with(['_', '-']));
+    let part_of = || {
+        served.clone().find(|tool| {
+            is_prefixed(tool) && (restricts || name.starts_with("mcp_"))
+                || restricts && tool.to_lowercase().contains(&name.to_lowercase())
+        })
+    };
     if let Some(meant) = nearly(name, served.clone())
         .or_else(part_of)
-        .filter(|meant| *meant != name.value && stated.description.is_none())
+        .filter(|_| !served.clone().any(|tool| tool == name.value) && stated.description.is_none())
     {
         let hint =
             format!("did you mean `{meant}`? To declare a tool that the host implements, give it a `description`");

@@ -5,6 +5,12 @@ use crate::diagnostic::{Code, Findings, Place};
 use crate::error::Result;
 use crate::source::{Files, Node, join};
 
+/// Such as `tenant.yaml` for `tenant.toml`.
+pub fn is_other_format(node: &Node, settings: &str) -> bool {
+    let stem = settings.trim_end_matches("toml");
+    node.name().strip_prefix(stem).is_some_and(|extension| matches!(extension, "yaml" | "yml" | "json"))
+}
+
 pub fn settings(files: &dyn Files, catalog: &Catalog, top: &[Node], findings: &mut Findings) -> Result<()> {
     if catalog.flat {
         return Ok(());
@@ -15,6 +21,9 @@ pub fn settings(files: &dyn Files, catalog: &Catalog, top: &[Node], findings: &m
     let beside = join(catalog.folder.rsplit_once('/').map_or("", |(parent, _)| parent), SETTINGS_FILE);
     if named(SETTINGS_FILE).is_none() && files.find(&beside)?.is_some() {
         skipped(Place::file(&beside), "these settings are not read", format!("move them to {}", catalog.settings.path));
+    }
+    for node in top.iter().filter(|node| is_other_format(node, SETTINGS_FILE)) {
+        skipped(Place::file(&node.path), "these settings are not read", format!("write them as {SETTINGS_FILE}"));
     }
     let templates = super::templates_folder(&catalog.folder);
     if let Some(inside) =

@@ -74,6 +74,7 @@ impl Override {
             "Created",
             format_args!("{}{}", started.path, if started.is_new_tenant { ", for a new tenant" } else { "" }),
         );
+        started.notes.iter().for_each(output::note);
         if started.base_is_uncommitted {
             output::note(COMMIT_THE_BASE);
         }
@@ -95,7 +96,7 @@ pub struct Rebase {
 
 impl Rebase {
     pub fn run(self, context: &Context) -> Result<Verdict> {
-        let overrides = rebase(&context.compiler()?.project, self.name.as_deref(), self.tenant.as_ref())?;
+        let (overrides, notes) = rebase(&context.compiler()?.project, self.name.as_deref(), self.tenant.as_ref())?;
         for Rebased { skill, scope, outcome, details, .. } in &overrides {
             match *outcome {
                 "merged" => output::status("Merged", format_args!("{skill} for {scope}")),
@@ -109,6 +110,10 @@ impl Rebase {
                 )),
                 _ => {}
             }
+        }
+        notes.iter().for_each(output::note);
+        if overrides.iter().any(|found| found.outcome == "conflict") {
+            output::note("`based-on` has moved on too, so to give up, restore tenant.toml along with the skill");
         }
         if overrides.iter().any(|found| found.base_is_uncommitted) {
             output::note(COMMIT_THE_BASE);
@@ -148,7 +153,7 @@ impl Restore {
         let (name, number) = &self.version;
         let restored = restore::restore(&context.compiler()?.project, name, *number, self.tenant.as_ref())?;
         output::status("Restored", format_args!("version {number} at {}; review it and commit it", restored.path));
-        restored.note.into_iter().for_each(output::note);
+        restored.notes.iter().for_each(output::note);
         Ok(Verdict::Done)
     }
 }

@@ -9,7 +9,7 @@ mod similar;
 pub use self::levels::{Levels, Strictness};
 pub use self::similar::Lookalikes;
 use crate::catalog::skill::Skill;
-use crate::catalog::{Catalog, SkillSource, document, rules};
+use crate::catalog::{Catalog, SkillSource, conflict, rules};
 use crate::diagnostic::{Code, Findings, Place};
 use crate::error::Result;
 use crate::format::canonical;
@@ -48,10 +48,10 @@ pub fn skill(source: &SkillSource, skill: &Skill, findings: &mut Findings) {
     }
     for (file, origin) in skill.files.iter().filter_map(|file| Some((file, skill.own.get(&file.path)?))) {
         any_text(origin, &file.bytes, findings);
-        let Ok(text) = str::from_utf8(&file.bytes) else { continue };
-        document::conflicted(origin, text, Code::FileConflict, findings);
+        let Ok(text) = text::decode(&file.bytes) else { continue };
+        conflict::conflicted(origin, &text, Code::FileConflict, findings);
         if rules::strip_suffix(&file.path, ".md").is_some() {
-            links::check(origin, &file.path, text, &skill.files, findings);
+            links::check(origin, &file.path, &text, &skill.files, findings);
         }
     }
 }

@@ -13,7 +13,7 @@ use crate::catalog::toml::{At, FileRef};
 use crate::catalog::{Catalog, Tenant};
 use crate::diagnostic::{Code, Findings, Place};
 use crate::format::Budget;
-use crate::names::{DEFAULT_AGENT, Id};
+use crate::names::{DEFAULT_AGENT, Id, nearly};
 use crate::text::some_of;
 
 static EVERYTHING: LazyLock<[At<String>; 1]> = LazyLock::new(|| [At::implied("*".into())]);
@@ -73,6 +73,7 @@ impl<'a> Agents<'a> {
         }
         let mut agents = Self { catalog, tenant, tables, parents: BTreeMap::new() };
         agents.link(findings);
+        agents.warn_of_empty(findings);
         agents
     }
 
@@ -118,6 +119,30 @@ impl<'a> Agents<'a> {
                     format!("`extends` forms a loop: {}, and back to {}", some_of(&path[from..], 8), path[from]);
                 findings.push(places[last].finding(Code::Cycle, message, "remove one `extends`"));
                 self.parents.remove(last);
+            }
+        }
+    }
+
+    /// A table that reads as an adjustment, but defines an agent that starts from nothing.
+    fn warn_of_empty(&self, findings: &mut Findings) {
+        let public = || self.catalog.settings.agents.keys().map(|id| &*id.value).chain([DEFAULT_AGENT]);
+        for (&name, tables) in self.tables.iter().filter(|(name, _)| !self.is_implied(name)) {
+            let Table { key, agent, file } = tables[0];
+            if agent.extends.is_some() || !agent.skills.is_empty() {
+                continue;
+            }
+            let meant = if self.is_public(name) { None } else { nearly(name, public()) };
+            let has_limits =
+                agent.budget.prompt_tokens.or(agent.budget.pack_tokens).is_some() || !agent.remove_tools.is_empty();
+            if meant.is_some() || !agent.remove.is_empty() || name == DEFAULT_AGENT && has_limits {
+                let hint = meant.map_or("add `skills = [\"*\"]` to start from every skill".into(), |meant| {
+                    format!("did you mean `{meant}`?")
+                });
+                findings.push(file.place(key).finding(
+                    Code::EmptyAgent,
+                    format!("this defines the agent `{name}`, with no skills of its own"),
+                    hint,
+                ));
             }
         }
     }

@@ -71,6 +71,9 @@ impl<'a> Worktree<'a> {
     }
 
     fn unreadable(&self, node: &Node, error: io::Error) -> Error {
+        if error.kind() == io::ErrorKind::NotFound && node.path.contains(char::REPLACEMENT_CHARACTER) {
+            return Error::refused(format!("the name of {} is not UTF-8", node.path)).help("rename it");
+        }
         Error::unreadable(&self.root.join(&node.path), error)
     }
 

@@ -46,6 +46,7 @@ fn from_init_through_a_public_fix_to_a_build() {
         format!("# Why a is special.\n\n[based-on]\nprocess-refund = \"{tree_id}\"\n")
     );
     assert_eq!(repo.findings(""), ["error[merge-conflict] tenants/c/process-refund/SKILL.md:12"]);
+    repo.run("rebase").says(1, "conflict in process-refund for tenants/c").says(1, "restore tenant.toml");
     repo.edit(
         &own("c"),
         "<<<<<<< tenants/c\n3. Ask first.\n=======\n3. Refund it once, and never retry.\n>>>>>>> public\n",
@@ -171,4 +172,37 @@ fn fix_repairs_only_what_has_one_meaning() {
         "warning[name-mismatch] tenants/t/mine/SKILL.md:2",
     ];
     assert_eq!(repo.findings(""), left);
+}
+
+#[test]
+fn a_folder_that_cannot_become_a_file_stops_rebase_before_any_change() {
+    let repo = Repo::new();
+    repo.public("plan", "x").write("catalog/public/plan/x/a", "a").commit();
+    repo.run("override plan --tenant t").ok();
+    repo.write("catalog/tenants/t/plan/x/mine", "mine").commit();
+    repo.remove("catalog/public/plan/x").write("catalog/public/plan/x", "a file").commit();
+    repo.run("rebase").fails(1, "plan/x is in the way");
+    assert_eq!(repo.git("status --porcelain"), "");
+    repo.remove("catalog/tenants/t/plan/x/mine").commit();
+    repo.run("rebase").ok();
+    assert_eq!(repo.read("catalog/tenants/t/plan/x"), "a file");
+}
+
+#[test]
+fn edits_say_where_gitignore_changes_what_ships() {
+    let repo = Repo::new();
+    repo.public("plan", "x").write("catalog/public/plan/data.csv", "1").commit();
+    repo.write("catalog/public/plan/.gitignore", "local.txt").write("catalog/public/plan/local.txt", "mine");
+    repo.write("catalog/.gitignore", "*.csv").commit();
+    repo.run("override plan --tenant t").says(0, "git ignores catalog/tenants/t/plan/data.csv");
+    repo.run("restore plan@1").says(0, "no longer ignores catalog/public/plan/local.txt");
+}
+
+#[cfg(unix)]
+#[test]
+fn fix_keeps_a_name_that_a_link_may_lead_to() {
+    let repo = Repo::new();
+    repo.write("catalog/public/a/skill.md", skill("a", "x"));
+    std::os::unix::fs::symlink("skill.md", repo.path("catalog/public/a/README.md")).unwrap();
+    assert_eq!(repo.findings("--fix"), ["warning[file-name-case] public/a/skill.md"]);
 }

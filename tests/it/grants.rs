@@ -123,3 +123,13 @@ fn explain_says_why_a_skill_is_there_or_not() {
     assert!(repo.run("explain secret --tenant b").ok().contains("only the own skill of tenants/c"));
     repo.run("explain refun").fails(1, "did you mean `refund`?");
 }
+
+#[test]
+fn an_adjustment_that_defines_an_empty_agent_is_warned_of() {
+    let repo = catalog("[agents.default]\nremove = [\"refund\"]\n[agents.support]\nskills = [\"*\"]\n[agents.base]");
+    repo.tenant_settings("a", "[agents.support]\nremove = [\"refund\"]\n[agents.suport]\nremove-tools = []");
+    assert_eq!(
+        repo.findings(""),
+        ["warning[empty-agent] catalog.toml:1", "warning[empty-agent] tenants/a/tenant.toml:3"]
+    );
+}

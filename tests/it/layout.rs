@@ -66,6 +66,26 @@ fn an_override_gone_wrong_is_an_error_and_one_run_reports_them_all() {
 }
 
 #[test]
+fn overlays_and_settings_that_would_not_be_read_are_reported() {
+    let cases = [
+        ("tenants/t/orders/plan/OVERLAY.md", "warning[nested-skill]"),
+        ("public/plan/tenants/t/OVERLAY.md", "error[tenant-in-public]"),
+        ("tenants/t/group/tenant.toml", "warning[skipped-file]"),
+        ("tenants/t/tenant.yaml", "warning[skipped-file]"),
+        ("tenants/t/tenant-old.toml", "warning[skipped-file]"),
+        ("public/tenant.toml", "warning[skipped-file]"),
+        ("catalog.yml", "warning[skipped-file]"),
+        ("tenant.toml", "error[outside-layer]"),
+    ];
+    let repo = Repo::new();
+    repo.public("plan", "x").tenant("t", "orders", "x");
+    for (path, finding) in cases {
+        let findings = repo.write(&format!("catalog/{path}"), "").findings("");
+        assert!(findings.contains(&format!("{finding} {path}")), "{path}: {findings:?}");
+    }
+}
+
+#[test]
 fn off_spec_skills_compile_with_warnings_which_flags_turn_into_errors() {
     let repo = Repo::new();
     repo.write("catalog/public/lower/skill.md", skill("lower", "x"))

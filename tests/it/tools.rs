@@ -135,6 +135,15 @@ fn slips_in_tool_names_are_errors_but_other_uses_of_the_key_are_not() {
 }
 
 #[test]
+fn settings_under_a_prefixed_name_do_not_leave_the_real_tool_open() {
+    let repo = shop();
+    for table in ["mcp__shop__getTime]\nexposure = \"search\"", "shop_getTime]\nroles = [\"lead\"]"] {
+        repo.settings(&format!("[tools.{table}")).run("check").says(1, "did you mean `getTime`?");
+    }
+    repo.settings("[tools.shop_getTime]\nroles = [\"lead\"]\ndescription = \"The host's own.\"").run("check").ok();
+}
+
+#[test]
 fn every_way_of_naming_a_tool_gates_it_or_is_an_error() {
     let repo = shop();
     let name =

@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, HashMap};
 use rayon::prelude::*;
 
 use super::rules::{self, Globs, OVERLAY_FILE};
-use super::{Catalog, read};
+use super::{Catalog, TENANT_FILE, read};
 use crate::diagnostic::{Code, Findings, Place};
 use crate::error::Result;
 use crate::limits;
@@ -166,7 +166,7 @@ impl Walk<'_> {
         let mut misplaced: Vec<_> = found.skills.into_iter().map(|(_, entry, _)| entry).collect();
         for node in nodes.iter().filter(|node| !node.is_folder() && !self.ignores(node)).collect::<Vec<_>>() {
             let in_tenants = node.below(self.catalog).starts_with("tenants/");
-            if in_tenants && rules::strip_suffix(node.name(), ".toml").is_some() {
+            if in_tenants && rules::strip_suffix(node.name(), ".toml").is_some() || node.name() == TENANT_FILE {
                 self.report(
                     node,
                     Code::OutsideLayer,
@@ -270,8 +270,7 @@ impl Walk<'_> {
             self.report(&entry, Code::InvalidOverlay, message, "move it to tenants/<id>/<skill>/");
             return Ok(());
         }
-        let mut categories = node.below(self.catalog).rsplit('/').skip(2);
-        if *scope == Scope::Public && categories.any(|folder| matches!(&*fold_case(folder), "tenant" | "tenants")) {
+        if *scope == Scope::Public && rules::is_in_a_tenant(node.below(self.catalog)) {
             let hint = format!("a tenant's skills belong in {}/<id>/", crate::source::join(self.catalog, "tenants"));
             self.report(
                 &entry,

@@ -2,7 +2,7 @@
 
 use super::{Found, Walk};
 use crate::catalog::rules::{self, OVERLAY_FILE};
-use crate::catalog::{SETTINGS_FILE, TENANT_FILE, frontmatter, read};
+use crate::catalog::{SETTINGS_FILE, TENANT_FILE, frontmatter, read, unread};
 use crate::diagnostic::Code;
 use crate::error::Result;
 use crate::names::{Scope, fold_case, fold_name};
@@ -15,13 +15,20 @@ impl Walk<'_> {
         if read::refuse_link(node, self.findings) {
             return Ok(());
         }
-        let is_settings =
-            node.below(self.catalog) == if self.flat { SETTINGS_FILE.into() } else { format!("{scope}/{TENANT_FILE}") };
+        let is_settings = match scope {
+            Scope::Public => self.flat && node.below(self.catalog) == SETTINGS_FILE,
+            tenant => node.below(self.catalog) == format!("{tenant}/{TENANT_FILE}"),
+        };
         // An existing repository has TOML of its own. A slip in a tenant's file name is an error, reported elsewhere.
         let is_ours = match self.flat {
             true => [SETTINGS_FILE, TENANT_FILE].contains(&node.name()),
             false => {
-                rules::strip_suffix(node.name(), ".toml").is_some() && !fold_case(node.name()).starts_with("tenant")
+                let is_slip = *scope != Scope::Public
+                    && [TENANT_FILE, "tenants.toml"]
+                        .iter()
+                        .any(|name| node.below(self.catalog).eq_ignore_ascii_case(&format!("{scope}/{name}")));
+                rules::strip_suffix(node.name(), ".toml").is_some() && !is_slip
+                    || unread::is_other_format(node, TENANT_FILE)
             }
         };
         if is_ours && !is_settings {
