@@ -148,7 +148,7 @@ fn hidden(front: &Frontmatter, findings: &mut Findings) -> bool {
     }
 }
 
-/// A list of names: a YAML list of strings or of `{name}`, a map of names, or one string with commas or spaces.
+/// A list of names: a YAML list of strings or of `{name}`, a map of names or of lists, or one string with commas or spaces.
 fn words(value: Option<&Value>) -> Vec<String> {
     let keys = |map: &Map<String, Value>| map.keys().cloned().collect();
     let item = |item: &Value| match item.get("name").unwrap_or(item) {
@@ -156,9 +156,12 @@ fn words(value: Option<&Value>) -> Vec<String> {
         other => other.as_object().map_or(Vec::new(), keys),
     };
     let mut words: Vec<String> = match value {
-        Some(Value::String(text)) => text.split([',', ' ', '\n', '，']).map(String::from).collect(),
+        Some(Value::String(text)) => text.split([',', ' ', '\n', ';', '，', '、', '；']).map(String::from).collect(),
         Some(Value::Array(items)) => items.iter().flat_map(item).collect(),
-        Some(Value::Object(map)) => map.iter().filter(|(_, on)| **on != false).map(|(name, _)| name.clone()).collect(),
+        Some(Value::Object(map)) => {
+            let names = map.iter().filter(|(_, on)| **on != false).map(|(name, _)| name.clone());
+            names.chain(map.values().filter(|group| group.is_array()).flat_map(|group| words(Some(group)))).collect()
+        }
         _ => Vec::new(),
     };
     words.retain(|word| !word.is_empty());

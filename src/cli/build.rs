@@ -67,7 +67,14 @@ impl Build {
         let published = output::with_progress(|progress| publisher.publish(commit, built, progress))?;
         let site = self.publish.site.location();
         match &published.built_by {
-            Some(other) => output::status("Kept", format_args!("the release of {} that {other} built", commit.short())),
+            Some(other) => {
+                output::status("Kept", format_args!("the release of {} that {other} built", commit.short()));
+                if publisher.signs() {
+                    output::warning(
+                        "no signature was added: only that version can sign it. A new commit needs no such step",
+                    );
+                }
+            }
             None => {
                 let (skills, tenants) =
                     (count(report.skills, "skill"), count(compiled.catalog.tenants.len(), "tenant"));

@@ -8,11 +8,11 @@ use serde_json::json;
 use super::args::ReadArgs;
 use super::output::{self, Format};
 use super::{Context, Verdict};
-use crate::disk;
 use crate::error::{Error, Result};
 use crate::runtime::pull;
 use crate::site::Site;
 use crate::text::count;
+use crate::{disk, format};
 
 #[derive(Args)]
 pub struct Lock {
@@ -84,9 +84,33 @@ impl Pull {
         if self.format == Format::Json { output::json(&pulled) } else { Ok(Verdict::Done) }
     }
 
+    /// A folder can be whole, and still not be the release that was asked about.
+    fn require_moment(&self, installed: &format::Lock) -> Result<()> {
+        let is_asked = match (&self.read.commit, &self.read.lock) {
+            (Some(commit), _) => installed.commit.starts_with(&commit.to_ascii_lowercase()),
+            (_, Some(_)) => self.read.moment(&Site::open(".")?)?.lock().is_some_and(|lock| {
+                (&lock.scope, &lock.profile, &lock.manifest)
+                    == (&installed.scope, &installed.profile, &installed.manifest)
+            }),
+            _ => true,
+        };
+        if self.read.channel.is_some() || self.read.worktree {
+            output::note("--check is offline, and compares the folder only with what was pulled");
+        }
+        let (out, commit) = (self.out.display(), installed.commit.short());
+        is_asked.then_some(()).ok_or_else(|| {
+            Error::refused(format!(
+                "{out} holds another release: `{}` of {} at {commit}",
+                installed.profile, installed.scope
+            ))
+            .help("run the same command without --check")
+        })
+    }
+
     fn check(self) -> Result<Verdict> {
         let (lock, drift) = pull::check(&self.out)?;
         self.read.for_caller(&Site::open(".")?)?.require_profile_of(&lock)?;
+        self.require_moment(&lock)?;
         if self.read.site.is_trusting() {
             output::note("--check is offline and checks no signature; `pull --lock` with --trust does");
         }

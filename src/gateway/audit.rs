@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
-use std::io::{BufRead, BufReader, Read, Write};
+use std::io::{BufRead, BufReader, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 use std::time::SystemTime;
@@ -23,6 +23,13 @@ pub enum Event {
     File,
     Search,
     Call,
+}
+
+impl Event {
+    /// Reading SKILL.md is a load, by whichever route.
+    pub fn reading(path: &str) -> Self {
+        if path == crate::names::SKILL_FILE { Self::Load } else { Self::File }
+    }
 }
 
 #[derive(Serialize, Deserialize)]
@@ -47,6 +54,9 @@ pub struct Audit {
 impl Audit {
     pub fn open(path: &Path) -> Result<Self> {
         let file = crate::disk::in_folder(path, || File::options().append(true).create(true).open(path));
+        // A line that a crash cut short must not take the next one with it.
+        let file =
+            file.and_then(|mut file| if is_cut_short(path) { file.write_all(b"\n").map(|()| file) } else { Ok(file) });
         Ok(Self { path: path.to_owned(), file: Mutex::new(file.map_err(|error| Error::unwritable(path, error))?) })
     }
 
@@ -82,6 +92,12 @@ impl Audit {
             self.file.lock().unwrap_or_else(PoisonError::into_inner).write_all(canonical::line(&line).as_bytes());
         written.map_err(|error| Error::unwritable(&self.path, error))
     }
+}
+
+fn is_cut_short(path: &Path) -> bool {
+    let mut last = [b'\n'];
+    let read = |mut file: File| file.seek(SeekFrom::End(-1)).and_then(|_| file.read_exact(&mut last));
+    path.is_file() && File::open(path).and_then(read).is_ok() && last != *b"\n"
 }
 
 #[derive(Default, Serialize)]

@@ -13,7 +13,7 @@ use axum::serve::ListenerExt;
 use serde_json::json;
 
 use super::sessions::Sessions;
-use super::{Callers, Gateway, rest};
+use super::{Callers, Gateway, LAST_RESULTS, rest, stop_signal};
 use crate::error::{Error, ErrorKind, Result};
 use crate::{limits, net};
 
@@ -126,8 +126,8 @@ pub async fn serve(gateway: Arc<Gateway>, listen: Listen, ready: impl FnOnce(Soc
     let draining = async {
         stopped.await.ok();
         server.gateway.upstreams.drained().await;
-        // A session's event stream never ends by itself. The pause lets the last results reach theirs.
-        tokio::time::sleep(Duration::from_millis(200)).await;
+        // A session's event stream never ends by itself.
+        tokio::time::sleep(LAST_RESULTS).await;
         server.sessions.close();
         tokio::time::sleep(GRACE).await;
     };
@@ -137,19 +137,6 @@ pub async fn serve(gateway: Arc<Gateway>, listen: Listen, ready: impl FnOnce(Soc
     }
     server.gateway.upstreams.drained().await;
     Ok(())
-}
-
-fn stop_signal() -> std::io::Result<impl Future<Output = ()>> {
-    #[cfg(unix)]
-    {
-        use tokio::signal::unix::{SignalKind, signal};
-        let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
-        Ok(async move {
-            tokio::select! { _ = terminate.recv() => (), _ = interrupt.recv() => () }
-        })
-    }
-    #[cfg(not(unix))]
-    Ok(async { _ = tokio::signal::ctrl_c().await })
 }
 
 async fn handle(State(server): State<Arc<Server>>, request: Request) -> Response {

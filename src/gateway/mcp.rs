@@ -12,9 +12,8 @@ use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use serde_json::{Value, json};
 
 use super::audit::Event;
-use super::{Caller, Gateway, resources, text_result};
+use super::{Caller, Gateway, LAST_RESULTS, resources, stop_signal, text_result};
 use crate::error::{Error, ErrorKind, Result};
-use crate::format::PROMPT;
 use crate::format::tools::{Exposure, ToolSpec};
 use crate::runtime::gate::{Conversation, Step};
 use crate::site::Profile;
@@ -36,10 +35,22 @@ pub async fn serve_stdio(gateway: Arc<Gateway>, caller: Caller) -> Result<()> {
         Error::new(ErrorKind::Unreachable, format!("the MCP connection failed: {cause}"))
             .help("--stdio is for an MCP client to start")
     };
-    match Handler::new(gateway.clone(), Some(caller)).serve(rmcp::transport::stdio()).await {
-        Ok(running) => _ = running.waiting().await.map_err(|error| failed(error.to_string()))?,
-        Err(rmcp::service::ServerInitializeError::ConnectionClosed(_)) => {}
-        Err(error) => return Err(failed(error.to_string())),
+    let stop = stop_signal().map_err(|error| failed(error.to_string()))?;
+    let serving = async {
+        match Handler::new(gateway.clone(), Some(caller)).serve(rmcp::transport::stdio()).await {
+            Ok(running) => running.waiting().await.map(drop).map_err(|error| failed(error.to_string())),
+            Err(rmcp::service::ServerInitializeError::ConnectionClosed(_)) => Ok(()),
+            Err(error) => Err(failed(error.to_string())),
+        }
+    };
+    let draining = async {
+        stop.await;
+        gateway.upstreams.drained().await;
+        tokio::time::sleep(LAST_RESULTS).await;
+    };
+    tokio::select! {
+        result = serving => result?,
+        () = draining => {}
     }
     gateway.upstreams.drained().await;
     Ok(())
@@ -94,11 +105,15 @@ impl Handler {
     }
 
     /// The profile's prompt, for clients that show a server's instructions to the model.
-    fn info(&self, context: &RequestContext<RoleServer>) -> ServerConfig {
+    fn info(&self, context: &RequestContext<RoleServer>) -> Result<ServerConfig, ErrorData> {
+        let prompt = match self.gateway.source() {
+            // A preview must outlive the author's mistakes, and a failed handshake would end it.
+            Err(error) => format!("The skills cannot be listed: {error}"),
+            Ok(_) => self.read(context, None, Profile::listing_prompt)?,
+        };
         let mut info = self.get_info();
-        info.instructions =
-            self.read(context, None, |profile| profile.fragment(PROMPT)).ok().filter(|prompt| !prompt.is_empty());
-        info
+        info.instructions = Some(prompt).filter(|prompt| !prompt.is_empty());
+        Ok(info)
     }
 
     /// A call with no session: what the handle proves stands in for the conversation so far.
@@ -169,12 +184,12 @@ impl ServerHandler for Handler {
         context.peer.set_peer_info(request.clone());
         *self.conversation.lock().unwrap_or_else(PoisonError::into_inner) = Some(Conversation::default());
         let mut result = self.negotiate_initialize(&request)?;
-        result.instructions = self.info(&context).instructions;
+        result.instructions = self.info(&context)?.instructions;
         Ok(result)
     }
 
     async fn discover(&self, context: RequestContext<RoleServer>) -> Result<DiscoverResult, ErrorData> {
-        let mut info = self.info(&context);
+        let mut info = self.info(&context)?;
         info.capabilities.tools.iter_mut().for_each(|tools| tools.list_changed = None);
         private(
             crate::format::canonical::value(&DiscoverResult::from_server_info(
@@ -264,8 +279,8 @@ impl ServerHandler for Handler {
         context: RequestContext<RoleServer>,
     ) -> Result<ReadResourceResponse, ErrorData> {
         let (name, path) = resources::parse(&request.uri);
-        let event = if path == crate::names::SKILL_FILE { Event::Load } else { Event::File };
-        let contents = self.read(&context, Some((event, &name)), |profile| resources::read(profile, &request.uri))?;
+        let contents = self
+            .read(&context, Some((Event::reading(&path), &name)), |profile| resources::read(profile, &request.uri))?;
         private::<ReadResourceResult>(contents, &context).map(Into::into)
     }
 }

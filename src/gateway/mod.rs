@@ -26,6 +26,9 @@ use crate::format::tools::{READ_FILE, TOOL_SEARCH};
 use crate::runtime::gate::Step;
 use crate::site::{Profile, Reader};
 
+/// When stopping, how long the results of the last calls have to reach their callers.
+const LAST_RESULTS: std::time::Duration = std::time::Duration::from_millis(200);
+
 pub struct Gateway {
     /// A reader of the chosen moment, for nobody in particular. A preview that does not compile is an `Err`.
     pub source: RwLock<Result<Reader>>,
@@ -79,7 +82,10 @@ impl Gateway {
         let is_loader = opened.as_ref().map_or(name == "load_skill", |profile| profile.manifest.loader.tool == name);
         let (event, subject) = match name {
             _ if is_loader => (Event::Load, arguments["name"].as_str().unwrap_or_default()),
-            READ_FILE => (Event::File, arguments["name"].as_str().unwrap_or_default()),
+            READ_FILE => (
+                Event::reading(arguments["path"].as_str().unwrap_or_default()),
+                arguments["name"].as_str().unwrap_or_default(),
+            ),
             TOOL_SEARCH => (Event::Search, name),
             _ => (Event::Call, name),
         };
@@ -130,6 +136,19 @@ impl Gateway {
             None => error.to_string(),
         }
     }
+}
+
+fn stop_signal() -> std::io::Result<impl Future<Output = ()>> {
+    #[cfg(unix)]
+    {
+        use tokio::signal::unix::{SignalKind, signal};
+        let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+        Ok(async move {
+            tokio::select! { _ = terminate.recv() => (), _ = interrupt.recv() => () }
+        })
+    }
+    #[cfg(not(unix))]
+    Ok(async { _ = tokio::signal::ctrl_c().await })
 }
 
 fn status(error: &Error) -> u16 {

@@ -42,7 +42,7 @@ pub fn get(gateway: &Gateway, caller: &Caller, path: &str, headers: &HeaderMap) 
         }
         // Never a type that a browser would run.
         ["api", "v1", "skills", name, "files", file] => {
-            let event = if file == names::SKILL_FILE { Event::Load } else { Event::File };
+            let event = Event::reading(file);
             (
                 "application/octet-stream",
                 REVALIDATE,

@@ -5,6 +5,7 @@
 
 mod channel;
 mod closure;
+mod content;
 mod discovery;
 mod promote;
 mod publish;
@@ -52,6 +53,10 @@ impl Publisher {
     /// Plans channel moves, and writes nothing.
     pub fn dry_run(self, dry_run: bool) -> Self {
         Self { dry_run, ..self }
+    }
+
+    pub fn signs(&self) -> bool {
+        !self.keys.is_empty()
     }
 
     pub fn store(&self) -> &dyn Store {

@@ -57,6 +57,10 @@ impl Publisher {
     /// Moves to `to`, or each tenant to its previous different content. What it moves is then `held`, or not.
     pub fn rollback(&self, to: Option<&str>, selection: &Selection, held: bool) -> Result<Vec<Moved>> {
         if let Some(commit) = to {
+            if !self.has_channel(selection)? {
+                return Err(Error::not_found(format!("there is no channel `{}` to roll back", selection.channel))
+                    .help("`skillkiln status` lists the channels, and `promote` starts one"));
+            }
             let targets = self.targets(&self.site.expand_commit("public/commits", commit)?, selection)?;
             self.require_whole(targets.values().flatten())?;
             return self.go(selection, &targets, |target, _| Ok(Decision::Go { target: target.clone(), held }));
@@ -82,16 +86,36 @@ impl Publisher {
             if current.is_held() {
                 return Ok(Decision::Stay(Outcome::Held));
             }
+            // What cannot be read is as good a reason to go back as what is wrong.
+            let served = current.index.as_ref().and_then(|index| self.content(index).ok());
             for commit in current.channel.iter().flat_map(|state| &state.previous) {
                 let target = self.target(scope, commit)?;
-                if target.index.is_some() && target.index != current.index {
+                let Some(index) = target.index.as_ref().filter(|_| target.index != current.index) else { continue };
+                if Some(self.content(index)?) != served {
                     self.require_whole([&target])?;
                     return Ok(Decision::Go { target, held });
                 }
             }
-            Err(Error::refused(format!("{scope} has had no other content on channel `{}`", selection.channel))
-                .help("name a commit with --to"))
+            Err(Error::refused(format!(
+                "{scope} has had no other content in what channel `{}` remembers",
+                selection.channel
+            ))
+            .help("name a commit with --to"))
         })
+    }
+
+    /// Whether the public scope or a selected tenant is on the channel.
+    fn has_channel(&self, selection: &Selection) -> Result<bool> {
+        let tenants = match &selection.tenants[..] {
+            [] => self.listed_scopes()?.unwrap_or_default(),
+            named => named.iter().cloned().map(Scope::Tenant).collect(),
+        };
+        for scope in std::iter::once(Scope::Public).chain(tenants) {
+            if self.pointer(&format::channel_path(&scope, &selection.channel), &scope)?.is_some() {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     fn go(
@@ -139,7 +163,7 @@ impl Publisher {
             .ok_or_else(|| Error::corrupt(&path, "is missing, so the release is incomplete"))?;
         self.site.verified_pointer(&path, scope, &blob.bytes).map_err(|error| match error.kind() {
             ErrorKind::Untrusted => {
-                error.help("pass the key that signed it with --trust, or build the commit again with --key")
+                error.help("pass the key that signed it with --trust, or build the commit again with --key and the version that first built it")
             }
             _ => error,
         })

@@ -1,5 +1,7 @@
 //! Who is on which commit. Only pointers are read, so no skill's text can appear.
 
+use std::collections::BTreeSet;
+
 use serde::Serialize;
 
 use super::Publisher;
@@ -26,6 +28,13 @@ pub struct ChannelStatus {
 impl Publisher {
     pub fn status(&self, channel: Option<&Id>, tenants: &[Id]) -> Result<Vec<ChannelStatus>> {
         let mut pointers = self.channel_pointers(channel)?;
+        // Where nothing can be listed, a tenant that is ahead of the public scope is known only by name.
+        let channels = BTreeSet::from_iter(pointers.iter().map(|(channel, _)| channel.clone()));
+        pointers.extend(
+            channels.iter().flat_map(|channel| tenants.iter().map(|id| (channel.clone(), Scope::Tenant(id.clone())))),
+        );
+        pointers.sort();
+        pointers.dedup();
         pointers.retain(|(_, scope)| tenants.is_empty() || scope.tenant().is_some_and(|id| tenants.contains(id)));
         let rows = store::try_each(self.store(), &pointers, |(channel, scope)| {
             let path = format::channel_path(scope, channel);

@@ -149,9 +149,10 @@ fn named_tools(catalog: &Catalog, skill: &SkillSource, header: &Header, findings
     let Some(line) = header.tools_line else { return };
     let place = Place::line(&skill.entry.path, line);
     let names = || catalog.tools.iter().map(|declared| &*declared.tool.name);
-    // `mcp__shop__applyRefund`, `shop.applyRefund` and `apply*` would all leave the tool ungated.
+    // `mcp__shop__applyRefund`, `shop.applyRefund`, `applyRefund(id)` and `apply*` would all leave the tool ungated.
     let meant = |name: &str| {
-        let bare = name.rsplit("__").next().and_then(|rest| rest.rsplit(['.', '/', ':']).next()).unwrap_or(name);
+        let called = name.split(['(', '（', ' ', ',']).next().unwrap_or(name).trim_matches('`');
+        let bare = called.rsplit("__").next().and_then(|rest| rest.rsplit(['.', '/', ':']).next()).unwrap_or(name);
         let glob = (is_glob(name) && name != "*").then(|| crate::catalog::rules::glob(name).ok()).flatten();
         nearly(name, names())
             .or_else(|| names().find(|tool| *tool == bare || glob.as_ref().is_some_and(|glob| glob.is_match(tool))))

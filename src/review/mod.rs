@@ -17,17 +17,11 @@ use crate::format::canonical;
 use crate::site::Profile;
 use crate::text;
 
-/// The prompt that a profile's budget counts.
-fn prompt(profile: &Profile) -> Result<String> {
-    let built = ["prompt.xml", "prompt.md"].into_iter().find(|name| profile.manifest.fragments.contains_key(*name));
-    built.map_or(Ok(String::new()), |name| profile.fragment(name))
-}
-
 /// The estimated size of a profile's listing: its prompt, and its loader's description.
 fn listing_tokens(profile: &Profile) -> Result<u64> {
     let skills = profile.skills();
     let loader = if skills.is_empty() { String::new() } else { profile.manifest.loader.description(&skills) };
-    Ok(text::tokens(&prompt(profile)?) + text::tokens(&loader))
+    Ok(text::tokens(&profile.listing_prompt()?) + text::tokens(&loader))
 }
 
 /// What a manifest says besides its skills, tools and fragments, one setting to a line.

@@ -173,12 +173,20 @@ impl<'a> Contract<'a> {
 
     /// What JSON Schema leaves open by default: undeclared keys, long lists, and credentials.
     fn tighten(&self, value: &Value, at: &str, pointers: Vec<String>, is_open: bool, found: &mut BTreeSet<Violation>) {
-        // `true` or `{}` for a value says that anything goes, and `const` and `enum` spell the value out.
-        let is_free = pointers
-            .iter()
-            .filter_map(|pointer| self.schema.pointer(pointer))
-            .any(|part| *part == true || part.as_object().is_some_and(|map| map.is_empty()));
-        let parts = self.applying(value, pointers);
+        // `true` or `{}` for a value says that anything goes, unless another part says what it holds.
+        // `const` and `enum` spell the value out.
+        let parts = self.applying(value, pointers.clone());
+        let frees = |(pointer, part): &(String, &Value)| {
+            let is_condition =
+                ["/if", "/then", "/else"].iter().any(|end| pointer.ends_with(end)) && !pointers.contains(pointer);
+            !is_condition && (**part == true || part.as_object().is_some_and(|map| map.is_empty()))
+        };
+        let describes = |(_, part): &(String, &Value)| {
+            ["properties", "patternProperties", "items", "prefixItems"]
+                .iter()
+                .any(|keyword| part.get(keyword).is_some())
+        };
+        let is_free = parts.iter().any(frees) && !parts.iter().any(describes);
         let is_open =
             is_open || is_free || parts.iter().any(|(_, part)| part.get("const").or(part.get("enum")).is_some());
         let mut scan = |text: &str| {
@@ -273,6 +281,17 @@ mod tests {
             places(schema, json!({"kind": 1, "two": 1, "x": {"extra": 1}, "list": [{"kind": 2, "more": 1}]})),
             ["/list/0/more", "/two", "/x/extra"]
         );
+    }
+
+    #[test]
+    fn anything_goes_only_where_no_part_says_more() {
+        let schema = json!({
+            "$defs": {"any": true, "base": {"properties": {"f": {"properties": {"x": {}}}}}},
+            "allOf": [{"$ref": "#/$defs/base"}],
+            "properties": {"f": true, "optional": {"anyOf": [{}, {"type": "null"}]}, "named": {"$ref": "#/$defs/any"}},
+        });
+        let result = json!({"f": {"x": 1, "extra": 1}, "optional": {"k": 1}, "named": {"k": 1}});
+        assert_eq!(places(schema, result), ["/f/extra"]);
     }
 
     #[test]

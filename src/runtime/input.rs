@@ -34,7 +34,10 @@ impl Input {
                 .help("paths are relative to the current folder"));
         }
         let bytes = disk::read(&file)?;
-        let text_digest = text::decode(&bytes).ok().map(|text| Digest::of(text::trim_body(without_frontmatter(&text))));
+        // In a YAML file, what stands between two `---` is its first document.
+        let is_yaml = path.ends_with(".yaml") || path.ends_with(".yml");
+        let digest = |text: &str| Digest::of(text::trim_body(if is_yaml { text } else { without_frontmatter(text) }));
+        let text_digest = text::decode(&bytes).ok().map(|text| digest(&text));
         Ok(Self {
             bound: Bound { id: id.clone(), path: path.to_owned(), digest: Digest::of(&bytes), text_digest },
             bytes,

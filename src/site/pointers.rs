@@ -7,10 +7,13 @@ use super::Site;
 use super::cache::{Seen, Shelf};
 use super::objects::Offline;
 use crate::error::{Error, ErrorKind, Result};
-use crate::format::{self, Pointer, signature};
+use crate::format::{self, PREVIOUS_KEPT, Pointer, signature};
 use crate::limits::POINTER_BYTES;
 use crate::names::{CommitId, Id, Scope};
 use crate::store::Blob;
+
+/// How far two publishers' clocks may differ.
+const CLOCK_SKEW: Duration = Duration::from_secs(300);
 
 /// The pointers that this process has accepted, and when it last asked about each.
 pub type Recent = quick_cache::sync::Cache<String, (Instant, Arc<Known>)>;
@@ -21,14 +24,25 @@ pub struct Known {
 }
 
 impl Known {
-    /// Whether `other` is an earlier state of this pointer. Without signatures, a lower sequence with a later time and
-    /// a commit never seen is a site that was built anew at the same address, which the cache must not hide for ever.
+    /// Whether `other` is an earlier state of this pointer. Without signatures, a lower sequence with a later time is a
+    /// site that was built anew at the same address, which the cache must not hide; unless a fast clock explains it.
     fn supersedes(&self, other: &Pointer, trusting: bool) -> bool {
-        let at = |pointer: &Pointer| pointer.channel.as_ref().map(|state| state.at.clone());
-        let mut passed = self.pointer.channel.iter().flat_map(|state| &state.previous).chain([&self.pointer.commit]);
-        self.pointer.sequence() > other.sequence()
-            && (trusting || at(&self.pointer) >= at(other) || passed.any(|commit| *commit == other.commit))
+        if self.pointer.sequence() <= other.sequence() {
+            return false;
+        }
+        let at = |pointer: &Pointer| humantime::parse_rfc3339_weak(&pointer.channel.as_ref()?.at).ok();
+        let ahead = at(other).zip(at(&self.pointer)).and_then(|(theirs, ours)| theirs.duration_since(ours).ok());
+        let (ours, theirs) = (trail(&self.pointer), trail(other));
+        let is_cut = ours.len() > PREVIOUS_KEPT;
+        let is_our_past =
+            ours.ends_with(&theirs) || is_cut && (0..ours.len()).any(|at| theirs.starts_with(&ours[at..]));
+        trusting || ahead.is_none_or(|ahead| ahead.is_zero() || ahead < CLOCK_SKEW && is_our_past)
     }
+}
+
+/// A channel's commits, newest first.
+fn trail(pointer: &Pointer) -> Vec<&CommitId> {
+    std::iter::once(&pointer.commit).chain(pointer.channel.iter().flat_map(|state| &state.previous)).collect()
 }
 
 impl Site {

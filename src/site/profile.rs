@@ -72,6 +72,12 @@ impl Profile {
         self.visible().map(|entry| Listed { name: &entry.name, description: &entry.description }).collect()
     }
 
+    /// Whichever prompt was built; empty if neither was.
+    pub(crate) fn listing_prompt(&self) -> Result<String> {
+        let built = ["prompt.xml", "prompt.md"].into_iter().find(|name| self.manifest.fragments.contains_key(*name));
+        built.map_or(Ok(String::new()), |name| self.fragment(name))
+    }
+
     /// A fragment such as `prompt.xml`. The providers' tool lists gain the tools that the caller's roles permit.
     pub fn fragment(&self, name: &str) -> Result<String> {
         let Some(object) = self.manifest.fragments.get(name) else {

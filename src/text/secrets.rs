@@ -25,7 +25,7 @@ const SHAPES: &[(&str, &str)] = &[
     ("a Google API key", r"AIza([A-Za-z0-9_-]{35})"),
     ("an npm token", r"npm_([A-Za-z0-9]{36})\b"),
     ("a Hugging Face token", r"hf_([A-Za-z0-9]{34})\b"),
-    ("a private key", r"PRIVATE KEY-----(?:\s|\\n)+((?:[A-Za-z0-9+/=]{40,}(?:\s|\\n)*)+)"),
+    ("a private key", r"PRIVATE KEY-----(?:[\s>]|\\[nr])+((?:[A-Za-z0-9+/=]{40,}(?:[\s>]|\\[nr])*)+)"),
 ];
 
 /// Where a shape may start. Scanning for literals first keeps the lint far cheaper than reading the file.
@@ -95,6 +95,8 @@ mod tests {
             format!("ghp_{}", random(36)),
             format!("sk-ant-api03-{}", random(90)),
             format!("-----BEGIN PRIVATE {}-----\n{}\n", "KEY", random(64)),
+            format!("-----BEGIN PRIVATE {}-----\\r\\n{}\\r\\n", "KEY", random(64)),
+            format!("> -----BEGIN PRIVATE {}-----\n> {}\n", "KEY", random(64)),
         ];
         for key in keys {
             let text = format!("token = \"a\\n{key}\"");

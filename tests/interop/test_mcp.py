@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import json
+import subprocess
 import time
 import urllib.request
 from concurrent.futures import ThreadPoolExecutor
@@ -121,3 +122,49 @@ def test_the_api_is_described_and_a_call_under_way_outlives_a_shutdown(repo, sho
             while not shop.calls() and not slow.done():
                 time.sleep(0.02)
         assert slow.result()["result"]["content"][0]["text"] == "delivered yesterday"
+
+
+@contextlib.contextmanager
+def over_stdio(repo, *flags):
+    """The process, and a function that sends a request and gives a function that waits for its reply."""
+
+    def send(method, **params):
+        print(json.dumps({"jsonrpc": "2.0", "id": method, "method": method, "params": params}), file=process.stdin)
+        process.stdin.flush()
+        return lambda: next(reply for reply in map(json.loads, process.stdout) if reply.get("id") == method)
+
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen([BINARY, "serve", "--stdio", *flags], cwd=repo.path, env=repo.env, **pipes) as process:
+        client = {"name": "test", "version": "1"}
+        yield process, send, send("initialize", protocolVersion="2025-11-25", capabilities={}, clientInfo=client)()
+
+
+def test_a_call_over_stdio_outlives_a_signal_and_is_audited(repo, shop):
+    (repo.path / "audit").write_text('{"time":"cut sho')
+    with over_stdio(repo, "--audit", "audit", *shop.flags) as (process, send, _):
+        send("tools/call", name="load_skill", arguments={"name": "process-refund"})()
+        send("tools/call", name="read_skill_file", arguments={"name": "process-refund", "path": "SKILL.md"})()
+        reply = send("tools/call", name="queryOrder", arguments={"orderId": "slow"})
+        while not shop.calls() and process.poll() is None:
+            time.sleep(0.02)
+        process.terminate()
+        assert reply()["result"]["content"][0]["text"] == "delivered yesterday"
+        assert process.wait(30) == 0
+    summary = json.loads(repo.kiln("audit", "audit", "--format", "json"))
+    assert (summary["loads"], summary["skippedLines"], summary["calls"][0]["outcome"]) == (2, 1, "ok")
+
+
+def test_the_handshake_has_the_prompt_or_fails(repo):
+    settings = repo.path / "catalog/catalog.toml"
+    settings.write_text(settings.read_text().replace('"prompt.xml", ', ""))
+    repo.commit()
+    repo.kiln("build", "--channel", "stable")
+    with over_stdio(repo) as (_, _, greeting):
+        assert greeting["result"]["instructions"] == repo.kiln("prompt", "--fragment", "prompt.md")
+    for prompt in (repo.path / "dist").rglob("*.md"):
+        prompt.write_text("damaged")
+    with over_stdio(repo) as (_, _, greeting):
+        assert "damaged" in greeting["error"]["message"]
+    settings.write_text("broken")
+    with over_stdio(repo, "--worktree") as (_, _, greeting):
+        assert "cannot be listed" in greeting["result"]["instructions"]

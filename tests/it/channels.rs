@@ -200,3 +200,27 @@ fn each_move_is_dated_a_whole_second_after_the_last() {
     }
     assert!(seconds.is_sorted_by(|earlier, later| earlier < later), "{seconds:?}");
 }
+
+#[test]
+fn rollback_passes_over_public_edits_that_did_not_reach_the_tenant() {
+    let repo = Repo::new();
+    repo.public("plan", "p").public("off", "p").public("patched", "## Policy\n\none");
+    repo.write("catalog/tenants/b/patched/OVERLAY.md", "<!-- replace: ## Policy -->\nours");
+    repo.tenant("b", "plan", "good").tenant_settings("b", "disable = [\"off\"]").release();
+    repo.tenant("b", "plan", "bad").release();
+    for (name, body) in [("plan", "q"), ("off", "q"), ("patched", "## Policy\n\ntwo")] {
+        repo.public(name, body).release();
+    }
+    repo.run("rollback --channel stable --tenant b").ok();
+    assert_eq!(repo.load("plan --tenant b").1, "good");
+}
+
+#[test]
+fn rollback_leaves_a_damaged_release_and_starts_no_channel() {
+    let (repo, first) = started();
+    repo.tenant("b", "plan", "b2").release();
+    repo.run(&format!("rollback --channel stabl --to {first} --tenant b")).fails(1, "no channel `stabl`");
+    repo.remove(&format!("dist/v1/{}", repo.pointer("tenants/b")["index"].as_str().unwrap()));
+    repo.run("rollback --channel stable --tenant b").ok();
+    assert_eq!(repo.load("plan --tenant b").1, "b1");
+}

@@ -84,11 +84,21 @@ fn a_lagging_replica_does_not_displace_a_newer_pointer() {
     run(&repo, &server, "load plan").ok();
     repo.write(pointer, old);
     assert_eq!(run(&repo, &server, "load plan").json()["content"], "two");
-    repo.edit(pointer, "\"at\":\"20", "\"at\":\"29");
-    assert_eq!(run(&repo, &server, "load plan").json()["content"], "two", "a publisher's clock may be ahead");
-    repo.remove("dist").tenant("b", "plan", "anew").release();
-    repo.edit(pointer, "\"at\":\"20", "\"at\":\"29");
-    assert_eq!(run(&repo, &server, "load plan").json()["content"], "anew", "the site was started again");
+
+    let postdate = |minutes: u64| {
+        let time = std::time::SystemTime::now() + std::time::Duration::from_secs(60 * minutes);
+        let at = repo.pointer("tenants/b")["at"].as_str().unwrap().to_owned();
+        repo.edit(pointer, &at, &humantime::format_rfc3339_seconds(time).to_string());
+        run(&repo, &server, "load plan").json()["content"].clone()
+    };
+    assert_eq!(postdate(1), "two", "a publisher's clock may be ahead");
+    assert_eq!(postdate(60), "one", "but not by so much");
+    for body in ["three", "four", "five"] {
+        repo.tenant("b", "plan", body).release();
+    }
+    run(&repo, &server, "load plan").ok();
+    repo.remove("dist").run("build HEAD~1 --channel stable").ok();
+    assert_eq!(postdate(1), "four", "the site was started again, at a commit that the cache has seen");
 }
 
 #[test]
@@ -145,4 +155,13 @@ fn pull_fetches_only_what_changed() {
     run(&repo, &server, "pull --out out/skills").says(0, "1 skill installed");
     assert_eq!(server.requests().iter().filter(|request| request.path.ends_with(".tar.gz")).count(), 1);
     repo.run(&format!("verify --site {}", server.url)).says(0, "4 pointers");
+}
+
+#[test]
+fn status_finds_a_named_tenant_that_is_ahead_of_public() {
+    let (repo, server) = served();
+    let commit = repo.tenant("new", "plan", "x").commit();
+    repo.run("build").ok();
+    repo.run(&format!("promote {commit} --channel stable --tenant new")).ok();
+    assert!(repo.run(&format!("status --tenant new --site {}", server.url)).ok().contains(&commit[..7]));
 }

@@ -118,3 +118,13 @@ fn accept_lists_every_violation_or_prints_a_receipt() {
         ["error[invalid-contract] contracts/review.json"]
     );
 }
+
+#[test]
+fn a_record_spares_its_lock_and_a_yaml_document_is_not_frontmatter() {
+    let repo = staged();
+    repo.run("lock --agent writer --stage specify --out out/job.lock").ok();
+    repo.run("pack --lock out/job.lock --out out/job.lock").fails(2, "overwrite the lock");
+    repo.write("out/app.yaml", "---\nreplicas: 1\n---\nport: 80\n");
+    repo.run("pack --lock out/job.lock --input app=out/app.yaml --out out/record.json").ok();
+    repo.edit("out/app.yaml", "replicas: 1", "replicas: 9").run(REBUILD).fails(1, "its text changed");
+}

@@ -96,3 +96,19 @@ fn what_a_script_leaves_behind_does_not_block_an_update() {
     repo.run("pull --out out --check --tenant b").fails(1, "the lock is for");
     repo.run("lock --out out/skillkiln.lock").fails(1, "what `pull` installed");
 }
+
+#[test]
+fn check_compares_with_the_lock_or_commit_that_it_is_given() {
+    let repo = pulled();
+    let first = repo.git("rev-parse --short HEAD");
+    repo.run("lock --out out/first.lock").ok();
+    let second = repo.public("plan", "two").release();
+    repo.run("lock --out out/second.lock").ok();
+    for (same, other) in [
+        ("--lock out/first.lock".to_owned(), "--lock out/second.lock".to_owned()),
+        (format!("--commit {first}"), format!("--commit {second}")),
+    ] {
+        repo.run(&format!("{PULL} --check {same}")).ok();
+        repo.run(&format!("{PULL} --check {other}")).fails(1, "another release");
+    }
+}

@@ -148,11 +148,12 @@ fn every_way_of_naming_a_tool_gates_it_or_is_an_error() {
     let repo = shop();
     let name =
         |tools: &str| repo.write("catalog/public/a.md", format!("---\nname: a\ndescription: d\ntools: {tools}\n---\n"));
-    for gating in ["\n  - name: getTime", "{getTime: true, searchFaq: false}"] {
+    for gating in ["\n  - name: getTime", "{getTime: true, searchFaq: false}", "queryOrder、getTime"] {
         assert_eq!(first(name(gating), "--worktree"), "load_skill searchFaq");
     }
-    for slip in ["[mcp__shop__getTime]", "[shop.getTime]", "[\"get*\"]"] {
+    for slip in ["[mcp__shop__getTime]", "[shop.getTime]", "[getTime(zone)]", "[\"get*\"]"] {
         name(slip).run("check").says(1, "did you mean `getTime`?");
     }
+    name("{required: [getTime]}").run("check").says(1, "`required`");
     name("[]").settings("[tools.refund]\nroles = [\"lead\"]").run("check").says(1, "did you mean `applyRefund`?");
 }

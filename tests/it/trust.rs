@@ -133,3 +133,10 @@ fn a_signer_neither_believes_nor_signs_a_doctored_channel_pointer() {
     assert_eq!(repo.load("plan --tenant b --trust out/old.pub").1, "own");
     repo.remove(POINTER).run("verify").fails(1, "tenants/b/channels/stable.json` is missing");
 }
+
+#[test]
+fn a_release_of_another_version_is_said_to_stay_unsigned() {
+    let (repo, commit) = signed();
+    repo.edit(&format!("dist/v1/releases/{commit}.json"), "\"compiler\":\"", "\"compiler\":\"older ");
+    repo.run("build --key out/new.pem").says(0, "no signature was added");
+}

@@ -85,7 +85,7 @@ pub fn converse(case: &Case, profile: &Profile, turns: usize, model: Model) -> R
 
 /// The prompt, and for a stage what its pack would add: the inline skills and the contract.
 fn system_prompt(profile: &Profile) -> Result<String> {
-    let mut parts = vec![crate::review::prompt(profile)?];
+    let mut parts = vec![profile.listing_prompt()?];
     if let Some(stage) = &profile.manifest.stage {
         for name in &stage.inline {
             parts.push(format!("Follow the skill `{name}`:\n\n{}\n", profile.load(name)?.content));

@@ -12,7 +12,7 @@ use std::path::Path;
 use rayon::prelude::*;
 use serde_json::{Value, json};
 
-use super::{lines, listing_tokens, prompt};
+use super::{lines, listing_tokens};
 use crate::catalog::skill::{self, Skill};
 use crate::catalog::{SkillId, SkillSource};
 use crate::digest::Digest;
@@ -128,7 +128,7 @@ impl Writer<'_> {
             let (tokens, budget, prompt) = (
                 listing_tokens(&profile)?,
                 profile.manifest.budget.prompt_tokens,
-                self.part(&prompt(&profile)?.into())?,
+                self.part(&profile.listing_prompt()?.into())?,
             );
             profiles.push(json!({"name": name, "skills": profile.skills().len(), "tools": tools, "tokens": tokens, "budget": budget, "prompt": prompt}));
         }
