@@ -93,6 +93,15 @@ impl FilePath {
 }
 
 impl CommitId {
+    /// What a user typed for a commit, in lower case.
+    pub fn abbreviation(id: &str) -> crate::Result<String> {
+        if id.len() < 4 || !id.bytes().all(|byte| byte.is_ascii_hexdigit()) {
+            return Err(crate::Error::usage(format!("`{}` is not a commit id", id.escape_debug()))
+                .help("give at least four hex digits; `git rev-parse` turns a branch or tag into them"));
+        }
+        Ok(id.to_ascii_lowercase())
+    }
+
     /// Stands for the working tree, which has no commit.
     pub fn worktree() -> Self {
         Self("0".repeat(40).into())

@@ -5,7 +5,7 @@ use super::rules::strip_suffix;
 use crate::diagnostic::{Code, Findings, Place};
 use crate::text::line_of;
 
-/// Reports an unresolved conflict as `code`, and says whether there is one.
+/// Reports a certain conflict as `code`, and says whether there is one. One that may be an example is left to the lints.
 pub fn conflicted(path: &str, text: &str, code: Code, findings: &mut Findings) -> bool {
     if !text.contains("<<<<<<<") && !text.contains(">>>>>>>") {
         return false;
@@ -33,13 +33,10 @@ pub fn conflicted(path: &str, text: &str, code: Code, findings: &mut Findings) -
     // Some coding agents are taught to write their edits between these.
     let is_edit = |line: &str| matches!(line[7..].trim(), "SEARCH" | "REPLACE");
     let Some((offset, _)) = markers.iter().find(|(_, line)| !is_edit(line)) else { return false };
-    let hint = "resolve it; if it is an example, call it a merge conflict in the text";
+    let hint = "resolve it; for an example, write the words `merge conflict` in this file, or allow this in [lints]";
     match topics(text) {
         [true, true] => {}
-        [false, false] if complete => {
-            report(*offset, code, unresolved, hint);
-            return true;
-        }
+        [false, false] if complete => report(*offset, Code::FileConflict, unresolved, hint),
         _ => report(*offset, Code::FencedConflict, "a code block has conflict markers", hint),
     }
     false
@@ -56,12 +53,13 @@ fn is_marker(line: &str) -> bool {
 /// Whether a text speaks of conflicts, and of merging. A marker's own label, such as a commit's subject, says nothing.
 fn topics(text: &str) -> [bool; 2] {
     let prose = text.lines().filter(|line| !is_marker(line)).collect::<Vec<_>>().join("\n").to_lowercase();
+    let has = |words: [&str; 3]| words.iter().any(|word| prose.contains(word));
     let words = || prose.split(|c: char| !c.is_ascii_alphabetic());
     let is_merging =
         |word: &str| word == "git" || ["merg", "rebas", "marker"].iter().any(|stem| word.starts_with(stem));
     [
-        words().any(|word| word.starts_with("conflict")) || prose.contains("冲突"),
-        words().any(is_merging) || prose.contains("合并"),
+        words().any(|word| word.starts_with("conflict")) || has(["冲突", "衝突", "競合"]),
+        words().any(is_merging) || has(["合并", "合併", "マージ"]),
     ]
 }
 
@@ -74,10 +72,11 @@ mod tests {
         let cases = [
             ("Resolve a merge conflict:", ["HEAD", "main"], None),
             ("解决Git冲突", ["HEAD", "main"], None),
+            ("マージの競合を解決します。", ["HEAD", "main"], None),
             ("Write edits like this:", ["SEARCH", "REPLACE"], None),
             ("On a schedule conflict run:", ["HEAD", "main"], Some(Code::FencedConflict)),
-            ("In an emergency run:", ["HEAD", "main"], Some(Code::MergeConflict)),
-            ("Run:", ["HEAD", "1a2b3c4 (Merge the conflict fix)"], Some(Code::MergeConflict)),
+            ("In an emergency run:", ["HEAD", "main"], Some(Code::FileConflict)),
+            ("Run:", ["HEAD", "1a2b3c4 (Merge the conflict fix)"], Some(Code::FileConflict)),
             ("Resolve a merge conflict:", ["tenants/a", "public"], Some(Code::MergeConflict)),
         ];
         for (prose, [ours, theirs], expected) in cases {

@@ -143,16 +143,16 @@ fn parse<'a>(comment: &'a str, headings: &[Heading]) -> Option<Result<(Verb, &'a
     let first_line = inside.lines().next().unwrap_or_default();
     let names_a_heading = first_line.find('#').is_some_and(|at| {
         let (words, heading) = first_line.split_at(at);
-        is_heading(heading)
-            && heading.contains(char::is_alphabetic)
-            && (1..=2).contains(&words.split_whitespace().count())
+        let is_number = heading.starts_with("# ") && heading[2..].starts_with(|c: char| c.is_ascii_digit());
+        is_heading(heading) && !is_number && (1..=2).contains(&words.split_whitespace().count())
     });
-    // A verb and what could be its target; or a verb in lower case and a few words, as prose seldom is.
+    // A verb, a colon and what could be its target; or a verb in lower case and a few words, as prose seldom is.
     let verbs = VERBS.map(|(name, _)| name).into_iter().chain(["delete", "insert", "prepend"]);
-    let has_target = target.starts_with('#') && !target[1..].starts_with(|c: char| c.is_ascii_digit())
-        || headings.iter().any(|heading| heading.text.eq_ignore_ascii_case(target));
-    let is_terse = rest.starts_with([':', '：']) || first_line.split_whitespace().count() <= 3;
-    let is_command = has_target || is_terse && word.starts_with(char::is_lowercase);
+    let has_colon = rest.starts_with([':', '：']);
+    let has_target =
+        target.starts_with("##") || headings.iter().any(|heading| heading.text.eq_ignore_ascii_case(target));
+    let is_terse = has_colon || first_line.split_whitespace().count() <= 3;
+    let is_command = has_colon && has_target || is_terse && word.starts_with(char::is_lowercase);
     (names_a_heading || is_command && nearly(word, verbs).is_some())
         .then(|| Err(format!("`{first_line}` looks like a directive, but is not one")))
 }

@@ -225,6 +225,7 @@ mod tests {
         let cases = [
             ("description: >\n  Two\n  lines.", "Two lines."),
             ("description: 1.10", "1.10"),
+            ("description: d\ntags:\n\n# core\n\n- x\n", "d"),
             ("description: no", "no"),
             ("description: \"a # b: c\" # note", "a # b: c"),
             ("description: C# and a#b\nallowed-tools: [Read, \"Bash(git:*)\"]", "C# and a#b"),

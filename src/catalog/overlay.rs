@@ -121,6 +121,14 @@ fn edits<'a>(
         let Directive { target, place, .. } = directive;
         let section = match &matching(target, headings)[..] {
             _ if directive.verb == Verb::Append => body.len()..body.len(),
+            [heading] if heading.ends_inside_a_tag && directive.verb != Verb::Before => {
+                let message = format!(
+                    "it is unclear where `{target}` ends in {base_path}: the next heading is directly below a tag"
+                );
+                let hint = "there, put a blank line above that heading, or a code fence around it if it is an example";
+                findings.push(place.finding(Code::OverlayTarget, message, hint));
+                continue;
+            }
             [heading] => heading.section.clone(),
             [] => {
                 let hint =
@@ -220,7 +228,7 @@ mod tests {
                 "## Steps|one|### Check|two|A|B|C|## Notes|### Check|three",
             ),
             (
-                "<!-- see issue # 12 -->\n<!--after: ## Steps-->\nB\n<!-- replace: ## Steps -->\nA\n<!-- remove: ## Notes -->",
+                "<!-- see issue # 12 for why -->\n<!-- Replaces Steps -->\n<!-- Replace #channel with yours -->\n<!--after: ## Steps-->\nB\n<!-- replace: ## Steps -->\nA\n<!-- remove: ## Notes -->",
                 "A|B",
             ),
             (
@@ -230,6 +238,21 @@ mod tests {
         ];
         for (overlay, expected) in cases {
             assert_eq!(outline(overlay), expected, "{overlay}");
+        }
+    }
+
+    #[test]
+    fn a_section_that_may_end_inside_an_example_is_not_cut() {
+        for (between, is_clear) in [("<example>\nin:\n", false), ("<rules>\n\n", true), ("<p>\nx\n</p>\n", true)] {
+            let (name, mut findings) = ("plan".parse().unwrap(), Findings::new());
+            let text = BASE.replace("## Notes", &format!("{between}## Notes"));
+            let base = document::read("SKILL.md", &text, &name, &mut findings).unwrap();
+            let patched = apply("OVERLAY.md", "<!-- remove: ## Steps -->", &name, "SKILL.md", &base, &mut findings);
+            assert_eq!(
+                patched.map(|patched| patched.content().starts_with("## Notes")),
+                is_clear.then_some(true),
+                "{between}"
+            );
         }
     }
 

@@ -169,12 +169,13 @@ fn configure(
     let served = tools.values().filter(|declared| declared.tool.server.is_some()).map(|declared| &*declared.tool.name);
     let restricts = !stated.roles.is_empty() || stated.tenants.is_some();
     // Clients show a server's tool as `mcp__server__tool` or `server_tool`.
-    let is_prefixed = |tool: &str| name.strip_suffix(tool).is_some_and(|prefix| prefix.ends_with(['_', '-']));
+    let is_prefixed = |tool: &Tool| {
+        let prefix = name.strip_suffix(&tool.name).map(|prefix| prefix.trim_end_matches(['_', '-']));
+        prefix.is_some_and(|prefix| prefix.starts_with("mcp_") || tool.server.as_deref() == Some(prefix))
+    };
     let part_of = || {
-        served.clone().find(|tool| {
-            is_prefixed(tool) && (restricts || name.starts_with("mcp_"))
-                || restricts && tool.to_lowercase().contains(&name.to_lowercase())
-        })
+        let prefixed = tools.values().find(|declared| is_prefixed(&declared.tool)).map(|declared| &*declared.tool.name);
+        prefixed.or_else(|| served.clone().find(|tool| restricts && tool.to_lowercase().contains(&name.to_lowercase())))
     };
     if let Some(meant) = nearly(name, served.clone())
         .or_else(part_of)

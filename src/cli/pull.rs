@@ -9,6 +9,7 @@ use super::args::ReadArgs;
 use super::output::{self, Format};
 use super::{Context, Verdict};
 use crate::error::{Error, Result};
+use crate::names::CommitId;
 use crate::runtime::pull;
 use crate::site::Site;
 use crate::text::count;
@@ -87,7 +88,7 @@ impl Pull {
     /// A folder can be whole, and still not be the release that was asked about.
     fn require_moment(&self, installed: &format::Lock) -> Result<()> {
         let is_asked = match (&self.read.commit, &self.read.lock) {
-            (Some(commit), _) => installed.commit.starts_with(&commit.to_ascii_lowercase()),
+            (Some(commit), _) => installed.commit.starts_with(&CommitId::abbreviation(commit)?),
             (_, Some(_)) => self.read.moment(&Site::open(".")?)?.lock().is_some_and(|lock| {
                 (&lock.scope, &lock.profile, &lock.manifest)
                     == (&installed.scope, &installed.profile, &installed.manifest)

@@ -40,6 +40,7 @@ pub async fn serve_stdio(gateway: Arc<Gateway>, caller: Caller) -> Result<()> {
         match Handler::new(gateway.clone(), Some(caller)).serve(rmcp::transport::stdio()).await {
             Ok(running) => running.waiting().await.map(drop).map_err(|error| failed(error.to_string())),
             Err(rmcp::service::ServerInitializeError::ConnectionClosed(_)) => Ok(()),
+            Err(rmcp::service::ServerInitializeError::InitializeFailed(error)) => Err(Error::refused(error.message)),
             Err(error) => Err(failed(error.to_string())),
         }
     };

@@ -3,7 +3,8 @@
 use super::Publisher;
 use crate::digest::Digest;
 use crate::error::Result;
-use crate::format::{Entry, Index, Manifest, ObjectRef, canonical};
+use crate::format::{Entry, Index, JSON, Manifest, ObjectRef, canonical};
+use crate::names::Scope;
 
 impl Publisher {
     /// Equal for two indexes that serve the same. A public edit that a tenant overrides, disables or patches over still
@@ -17,7 +18,17 @@ impl Publisher {
             let skills = manifest.expand(base.as_deref());
             let skills =
                 Vec::from_iter(skills.into_iter().map(|Entry { name, digest, tools, .. }| (name, digest, tools)));
-            let rest = Manifest { base: None, without: Vec::new(), skills: Vec::new(), ..Manifest::clone(&manifest) };
+            // The same bytes move to the tenant's prefix when the public scope stops emitting them.
+            let placeless = |object: &ObjectRef| ObjectRef::new(&Scope::Public, object.digest, JSON);
+            let rest = Manifest {
+                base: None,
+                without: Vec::new(),
+                skills: Vec::new(),
+                profile: placeless(&manifest.profile),
+                fragments: manifest.fragments.iter().map(|(name, object)| (name.clone(), placeless(object))).collect(),
+                tools: manifest.tools.as_ref().map(placeless),
+                ..Manifest::clone(&manifest)
+            };
             profiles.push((name, Digest::of(canonical::to_vec(&(skills, rest)))));
         }
         Ok(Digest::of(canonical::to_vec(&(index.discovery, profiles))))

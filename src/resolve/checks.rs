@@ -151,7 +151,7 @@ fn named_tools(catalog: &Catalog, skill: &SkillSource, header: &Header, findings
     let names = || catalog.tools.iter().map(|declared| &*declared.tool.name);
     // `mcp__shop__applyRefund`, `shop.applyRefund`, `applyRefund(id)` and `apply*` would all leave the tool ungated.
     let meant = |name: &str| {
-        let called = name.split(['(', '（', ' ', ',']).next().unwrap_or(name).trim_matches('`');
+        let called = name.split(['(', '（']).next().unwrap_or(name).trim_matches('`');
         let bare = called.rsplit("__").next().and_then(|rest| rest.rsplit(['.', '/', ':']).next()).unwrap_or(name);
         let glob = (is_glob(name) && name != "*").then(|| crate::catalog::rules::glob(name).ok()).flatten();
         nearly(name, names())

@@ -171,22 +171,30 @@ impl<'a> Contract<'a> {
         parts
     }
 
+    /// Whether a part is `true` or `{}`, or within some `steps` refers to one or offers one as a choice.
+    fn is_free(&self, pointer: &str, steps: usize) -> bool {
+        let Some(part) = self.schema.pointer(pointer) else { return false };
+        let choices = ["anyOf", "oneOf"].into_iter().flat_map(|keyword| {
+            (0..part[keyword].as_array().map_or(0, Vec::len)).map(move |at| format!("{pointer}/{keyword}/{at}"))
+        });
+        let target = part["$ref"].as_str().map(|target| percent_decode(target.trim_start_matches('#')).into_owned());
+        let leads_on = steps > 0 && part.get("type").or(part.get("required")).is_none();
+        *part == true
+            || part.as_object().is_some_and(|map| map.is_empty())
+            || leads_on && choices.chain(target).any(|next| self.is_free(&next, steps - 1))
+    }
+
     /// What JSON Schema leaves open by default: undeclared keys, long lists, and credentials.
     fn tighten(&self, value: &Value, at: &str, pointers: Vec<String>, is_open: bool, found: &mut BTreeSet<Violation>) {
         // `true` or `{}` for a value says that anything goes, unless another part says what it holds.
         // `const` and `enum` spell the value out.
-        let parts = self.applying(value, pointers.clone());
-        let frees = |(pointer, part): &(String, &Value)| {
-            let is_condition =
-                ["/if", "/then", "/else"].iter().any(|end| pointer.ends_with(end)) && !pointers.contains(pointer);
-            !is_condition && (**part == true || part.as_object().is_some_and(|map| map.is_empty()))
+        let frees = pointers.iter().any(|pointer| self.is_free(pointer, 2));
+        let parts = self.applying(value, pointers);
+        let describes = |(pointer, part): &(String, &Value)| {
+            let keywords = ["properties", "patternProperties", "items", "prefixItems"];
+            !pointer.contains("/if/") && keywords.iter().any(|keyword| part.get(keyword).is_some())
         };
-        let describes = |(_, part): &(String, &Value)| {
-            ["properties", "patternProperties", "items", "prefixItems"]
-                .iter()
-                .any(|keyword| part.get(keyword).is_some())
-        };
-        let is_free = parts.iter().any(frees) && !parts.iter().any(describes);
+        let is_free = frees && !parts.iter().any(describes);
         let is_open =
             is_open || is_free || parts.iter().any(|(_, part)| part.get("const").or(part.get("enum")).is_some());
         let mut scan = |text: &str| {
@@ -292,6 +300,11 @@ mod tests {
         });
         let result = json!({"f": {"x": 1, "extra": 1}, "optional": {"k": 1}, "named": {"k": 1}});
         assert_eq!(places(schema, result), ["/f/extra"]);
+        let mixed = json!({"required": ["a"], "allOf": [{"$ref": "#/$defs/todo"}], "$defs": {"todo": {}}});
+        assert_eq!(places(mixed, json!({"a": 1, "extra": 1})), ["/extra"]);
+        let tested =
+            json!({"properties": {"m": true}, "if": {"properties": {"m": {"properties": {"kind": {}}}}}, "then": {}});
+        assert_eq!(places(tested, json!({"m": {"kind": 1, "other": 1}})), [""; 0]);
     }
 
     #[test]

@@ -181,13 +181,9 @@ impl Site {
 
     /// Expands an abbreviated id against the `<commit>.json` files of a folder.
     pub(crate) fn expand_commit(&self, folder: &str, id: &str) -> Result<CommitId> {
-        let id = id.to_ascii_lowercase();
+        let id = CommitId::abbreviation(id)?;
         if let Ok(commit) = id.parse() {
             return Ok(commit);
-        }
-        if id.len() < 4 || !id.bytes().all(|byte| byte.is_ascii_hexdigit()) {
-            return Err(Error::usage(format!("`{}` is not a commit id", id.escape_debug()))
-                .help("give at least four hex digits; `git rev-parse` turns a branch or tag into them"));
         }
         let names =
             self.store().list(folder)?.ok_or_else(|| Error::usage("over HTTP, a commit id must be given in full"))?;

@@ -213,6 +213,12 @@ fn rollback_passes_over_public_edits_that_did_not_reach_the_tenant() {
     }
     repo.run("rollback --channel stable --tenant b").ok();
     assert_eq!(repo.load("plan --tenant b").1, "good");
+
+    let (repo, _) = started();
+    repo.tenant("b", "plan", "bad").release();
+    repo.edit("catalog/public/plan/SKILL.md", "About", "All about").release();
+    repo.run("rollback --channel stable --tenant b").ok();
+    assert_eq!(repo.load("plan --tenant b").1, "b1", "its listing only moved out of public/");
 }
 
 #[test]

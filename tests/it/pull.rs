@@ -111,4 +111,5 @@ fn check_compares_with_the_lock_or_commit_that_it_is_given() {
         repo.run(&format!("{PULL} --check {same}")).ok();
         repo.run(&format!("{PULL} --check {other}")).fails(1, "another release");
     }
+    repo.run(&format!("{PULL} --check --commit HEAD")).fails(2, "not a commit id");
 }

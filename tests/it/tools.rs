@@ -140,6 +140,7 @@ fn settings_under_a_prefixed_name_do_not_leave_the_real_tool_open() {
     for table in ["mcp__shop__getTime]\nexposure = \"search\"", "shop_getTime]\nroles = [\"lead\"]"] {
         repo.settings(&format!("[tools.{table}")).run("check").says(1, "did you mean `getTime`?");
     }
+    repo.settings("[tools.server_getTime]\nroles = [\"lead\"]").run("check").ok();
     repo.settings("[tools.shop_getTime]\nroles = [\"lead\"]\ndescription = \"The host's own.\"").run("check").ok();
 }
 

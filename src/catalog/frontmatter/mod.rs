@@ -170,7 +170,9 @@ impl Frontmatter<'_> {
         // A commented group of fields has a field straight after its comment; a heading has a blank line or prose.
         let stands_alone = rest.lines().nth(3).is_some_and(str::is_empty);
         // A list that starts below the heading and stands apart from the rule is the body's, not the last field's.
-        let has_bullets = rest.lines().nth(4).is_some_and(|line| line.starts_with('-')) && rest.ends_with("\n\n");
+        let has_bullets = !yaml[..heading].trim_end().ends_with(':')
+            && rest.lines().nth(4).is_some_and(|line| line.starts_with('-'))
+            && rest.ends_with("\n\n");
         let is_body = |line: &str| !is_field(line) && (invalid || has_bullets || !line.starts_with('-'));
         (invalid || stands_alone) && rest.lines().any(is_body)
     }
