@@ -18,12 +18,31 @@ const MOST_PARTNERS: usize = 8;
 /// Skills, each with those that it is like.
 type Pairs = Vec<(SkillId, Vec<SkillId>)>;
 
+/// A set of words as its size and one bit for each word, which rules out most pairs without comparing them.
+#[derive(Clone, Copy)]
+struct Sketch {
+    bits: u128,
+    words: usize,
+}
+
+impl Sketch {
+    fn of(set: &[u64]) -> Self {
+        Self { bits: set.iter().fold(0, |bits, word| bits | 1 << (word % 128)), words: set.len() }
+    }
+
+    /// Each bit that differs is a word that only one of the sets has.
+    fn may_be_like(self, other: Self) -> bool {
+        f64::from((self.bits ^ other.bits).count_ones()) <= (1.0 - NEAR_DUPLICATE) * (self.words + other.words) as f64
+    }
+}
+
 /// Two sets can only be near-duplicates if they share one of their few rarest words, so only those are indexed.
 pub struct Lookalikes<'a> {
     catalog: &'a Catalog,
     headers: &'a [Option<Header>],
     /// Each visible skill's words, hashed and sorted, and the rarest of them.
     words: Vec<(Vec<u64>, Vec<u64>)>,
+    sketches: Vec<Sketch>,
     index: HashMap<u64, Vec<SkillId>>,
     /// Public pairs that no public profile has, which a tenant's profile may yet bring together.
     unreported: Pairs,
@@ -53,8 +72,9 @@ impl<'a> Lookalikes<'a> {
             rarest.truncate(set.len() - (set.len() as f64 * NEAR_DUPLICATE).floor() as usize + 1);
             (set, rarest)
         };
+        let sketches = sets.iter().map(|set| Sketch::of(set)).collect();
         let words = sets.into_par_iter().map(with_rarest).collect();
-        let mut this = Self { catalog, headers, words, index: HashMap::new(), unreported: Vec::new() };
+        let mut this = Self { catalog, headers, words, sketches, index: HashMap::new(), unreported: Vec::new() };
         let (index, pairs) = this.pairs(&catalog.public);
         this.unreported =
             pairs.into_iter().filter(|(skill, partners)| !this.report(public, *skill, partners, findings)).collect();
@@ -76,7 +96,9 @@ impl<'a> Lookalikes<'a> {
             let (set, rarest) = &self.words[skill];
             let candidates = rarest.iter().flat_map(|word| [index.get(word), self.index.get(word)]).flatten().flatten();
             let alike = |other: &SkillId| {
-                similarity(set, &self.words[*other].0) >= NEAR_DUPLICATE && self.catalog.skills[*other].name != *name
+                self.sketches[skill].may_be_like(self.sketches[*other])
+                    && similarity(set, &self.words[*other].0) >= NEAR_DUPLICATE
+                    && self.catalog.skills[*other].name != *name
             };
             let partners: Vec<_> =
                 candidates.copied().take(MOST_COMPARISONS).filter(alike).take(MOST_PARTNERS).collect();
@@ -110,5 +132,24 @@ impl<'a> Lookalikes<'a> {
             hint,
         ));
         true
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_sketch_rules_out_no_near_duplicate() {
+        let (mut random, mut seen) = (fastrand::Rng::with_seed(1), [0; 2]);
+        for _ in 0..2000 {
+            let mut pool: Vec<_> = (0..random.usize(1..60)).map(|_| random.u64(..)).collect();
+            pool.sort_unstable();
+            let [a, b] = [(); 2].map(|()| Vec::from_iter(pool.iter().copied().filter(|_| random.u8(..8) > 0)));
+            let (is_like, may_be) = (similarity(&a, &b) >= NEAR_DUPLICATE, Sketch::of(&a).may_be_like(Sketch::of(&b)));
+            assert!(may_be || !is_like, "{a:?} {b:?}");
+            seen = [seen[0] + usize::from(is_like), seen[1] + usize::from(!may_be)];
+        }
+        assert!(seen.iter().all(|count| *count > 20), "{seen:?}");
     }
 }
