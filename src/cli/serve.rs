@@ -90,6 +90,7 @@ impl Serve {
             callers,
             upstreams,
             seal: Seal::new(variable("SKILLKILN_SECRET"))?,
+            bodies: Default::default(),
             audit: self.audit.as_deref().map(Audit::open).transpose()?,
             list_all: self.tools == Tools::All,
             report: output::error,

@@ -1,6 +1,7 @@
 //! HTTP and MCP over [`crate::runtime`]. The site is the only lasting state, so replicas need share nothing but a secret.
 
 pub mod audit;
+mod bodies;
 mod callers;
 mod http;
 mod mcp;
@@ -16,6 +17,7 @@ use rmcp::model::{CallToolResult, ContentBlock};
 use serde_json::Value;
 
 use self::audit::{Audit, Event};
+use self::bodies::Bodies;
 pub use self::callers::{Caller, Callers};
 pub use self::http::{Listen, serve as serve_http};
 pub use self::mcp::serve_stdio;
@@ -35,6 +37,7 @@ pub struct Gateway {
     pub callers: Callers,
     pub upstreams: Upstreams,
     pub seal: Seal,
+    pub bodies: Bodies,
     pub audit: Option<Audit>,
     /// List every permitted tool, even to a client that could be told when its list grows.
     pub list_all: bool,

@@ -9,6 +9,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::audit::Event;
+use super::bodies::Tagged;
 use super::http::{JSON, Refusal, reply};
 use super::{Caller, Gateway, text_result};
 use crate::digest::Digest;
@@ -29,15 +30,17 @@ const MAX_TOP: usize = 50;
 
 pub fn get(gateway: &Gateway, caller: &Caller, path: &str, headers: &HeaderMap) -> Result<Response, Refusal> {
     let route: Vec<_> = path.splitn(7, '/').skip(1).map(percent_decode).collect();
-    let (content_type, caching, bytes) = match route.iter().map(|part| &**part).collect::<Vec<_>>()[..] {
-        ["api", "v1", "profile"] => (JSON, REVALIDATE, gateway.with_profile(caller, None, Profile::document)),
+    let (content_type, caching, body) = match route.iter().map(|part| &**part).collect::<Vec<_>>()[..] {
+        ["api", "v1", "profile"] => {
+            (JSON, REVALIDATE, gateway.with_profile(caller, None, Profile::document).map(Tagged::from))
+        }
         ["api", "v1", "fragments", name] => (
             format::content_type(name),
             REVALIDATE,
-            gateway.with_profile(caller, None, |profile| profile.fragment(name).map(Vec::from)),
+            gateway.with_profile(caller, None, |profile| profile.fragment(name).map(Vec::from)).map(Tagged::from),
         ),
         ["api", "v1", "skills", name] => {
-            let load = |profile: &Profile| profile.load(name).map(|skill| canonical::line(&skill).into());
+            let load = |profile: &Profile| gateway.bodies.load(profile, name);
             (JSON, REVALIDATE, gateway.with_profile(caller, Some((Event::Load, name)), load))
         }
         // Never a type that a browser would run.
@@ -46,7 +49,7 @@ pub fn get(gateway: &Gateway, caller: &Caller, path: &str, headers: &HeaderMap) 
             (
                 "application/octet-stream",
                 REVALIDATE,
-                gateway.with_profile(caller, Some((event, name)), |profile| profile.file(name, file)),
+                gateway.with_profile(caller, Some((event, name)), |profile| profile.file(name, file)).map(Tagged::from),
             )
         }
         ["v1", _, ..] => {
@@ -54,13 +57,12 @@ pub fn get(gateway: &Gateway, caller: &Caller, path: &str, headers: &HeaderMap) 
             (
                 format::content_type(path),
                 if path.parse::<ObjectRef>().is_ok() { IMMUTABLE } else { REVALIDATE },
-                site_file(gateway, caller, path),
+                site_file(gateway, caller, path).map(Tagged::from),
             )
         }
         _ => return Err(Refusal::not_found("there is no such route; /openapi.json lists them")),
     };
-    let bytes = bytes.map_err(|error| gateway.refusal(error))?;
-    let etag = format!("\"{}\"", &Digest::of(&bytes).hex()[..32]);
+    let Tagged { bytes, etag } = body.map_err(|error| gateway.refusal(error))?;
     let known = headers
         .get_all(header::IF_NONE_MATCH)
         .iter()

@@ -335,3 +335,18 @@ fn fifty_tenants_load_through_ten_promotions_and_each_gets_its_own_text() {
         done.store(true, Ordering::SeqCst);
     });
 }
+
+#[test]
+fn callers_who_share_a_snapshot_each_get_their_own_version_and_tools() {
+    let (repo, path) = (shop(), "catalog/public/process-refund/SKILL.md");
+    let first = repo.settings("[tools.applyRefund]\nroles = [\"lead\"]").read(path);
+    repo.tenant_settings("b", "").commit();
+    repo.tenant("b", "process-refund", "own").commit();
+    repo.remove("catalog/tenants/b/process-refund").write(path, first + " Twice.").release();
+    let gateway = Gateway::start(&repo, tokens(&repo));
+    let callers = [("host", 2, 1), ("host;x-tenant-id: b", 3, 1), ("host;x-roles: lead", 2, 2), ("host", 2, 1)];
+    for (caller, version, tools) in callers {
+        let skill = gateway.get("/api/v1/skills/process-refund", caller).json();
+        assert_eq!((&skill["skillVersion"], skill["tools"].as_array().unwrap().len()), (&json!(version), tools));
+    }
+}
