@@ -57,11 +57,19 @@ pub fn in_folder<T>(path: &Path, operation: impl Fn() -> io::Result<T>) -> io::R
     }
 }
 
+pub fn folder_of(file: &Path) -> &Path {
+    file.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+/// Whether two paths lead to one existing file.
+pub fn is_same_file(a: &Path, b: &Path) -> bool {
+    a.canonicalize().is_ok_and(|a| b.canonicalize().is_ok_and(|b| a == b))
+}
+
 /// Writes a file so that it is at all times either the old one or the new one.
 pub fn replace(path: &Path, bytes: &[u8], executable: bool) -> Result<()> {
     let write = || {
-        let folder = path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
-        let temporary = tempfile::Builder::new().make_in(folder, |at| create(at, bytes, executable))?;
+        let temporary = tempfile::Builder::new().make_in(folder_of(path), |at| create(at, bytes, executable))?;
         temporary.persist(path).map(drop).map_err(|error| error.error)
     };
     // Renaming over `/dev/stdout` or a pipe would replace it rather than write to it.

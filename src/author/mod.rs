@@ -18,6 +18,9 @@ use crate::names::{Id, Scope, SkillName, fold_case, nearest};
 use crate::resolve::Resolver;
 use crate::source::{Files, Project, Worktree};
 
+const COMMIT_THE_BASE: &str =
+    "commit the public skill as it is now, or the next `rebase` will have no base to merge from";
+
 /// The working tree and its catalog. Mistakes elsewhere in the catalog do not stop an edit.
 struct Desk<'a> {
     project: &'a Project,

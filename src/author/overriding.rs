@@ -1,6 +1,6 @@
 //! `override`: start a tenant's own version of a public skill.
 
-use super::{Desk, Edits, shipped};
+use super::{COMMIT_THE_BASE, Desk, Edits, shipped};
 use crate::catalog::markdown;
 use crate::catalog::rules::OVERLAY_FILE;
 use crate::error::{Error, Result};
@@ -11,8 +11,6 @@ pub struct Started {
     /// The file to edit.
     pub path: String,
     pub is_new_tenant: bool,
-    /// The public skill as copied is in no commit, and `rebase` can only merge from one that is.
-    pub base_is_uncommitted: bool,
     pub notes: Vec<String>,
 }
 
@@ -33,9 +31,11 @@ pub fn start(project: &Project, name: &str, tenant: &Id, overlay: bool) -> Resul
         edits.skill(&folder, skill.files);
         desk.record_bases(&scope, &[(&public.name, Some(desk.files.id(&public.node)?))], &mut edits)?;
     }
-    let notes = desk.apply(&edits)?;
-    let base_is_uncommitted = !overlay && desk.require_committed([&*public.node.path]).is_err();
-    Ok(Started { path, is_new_tenant: !desk.catalog.tenants.contains_key(tenant), base_is_uncommitted, notes })
+    let mut notes = desk.apply(&edits)?;
+    if !overlay && desk.require_committed([&*public.node.path]).is_err() {
+        notes.push(COMMIT_THE_BASE.into());
+    }
+    Ok(Started { path, is_new_tenant: !desk.catalog.tenants.contains_key(tenant), notes })
 }
 
 /// An overlay that changes nothing yet. A comment above the first directive does not ship.

@@ -1,11 +1,11 @@
 //! `rebase`: three-way merge the public changes since `based-on` into overrides.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
 use super::merge::{Conflict, merge_file};
-use super::{Desk, Edits, shipped};
+use super::{COMMIT_THE_BASE, Desk, Edits, shipped};
 use crate::catalog::{SkillSource, skill};
 use crate::error::{Error, Result};
 use crate::format::bundle::File;
@@ -21,9 +21,6 @@ pub struct Rebased {
     pub outcome: &'static str,
     /// The files with markers, or why it failed.
     pub details: Vec<String>,
-    /// The new base is in no commit yet, and the next `rebase` can only merge from one that is.
-    #[serde(skip)]
-    pub base_is_uncommitted: bool,
 }
 
 /// What became of each override, and notes for the author.
@@ -32,6 +29,7 @@ pub fn rebase(project: &Project, name: Option<&str>, tenant: Option<&Id>) -> Res
     let only = desk.catalog.scope(tenant)?;
     let name = name.map(|name| desk.catalog.unalias(name));
     let (mut report, mut edits, mut touched) = (Vec::new(), Edits::default(), Vec::new());
+    let mut rebased_onto = BTreeSet::new();
     for (id, own) in desk.catalog.tenants.iter().filter(|(id, _)| only.tenant().is_none_or(|only| only == *id)) {
         let (scope, mut bases) = (Scope::Tenant(id.clone()), Vec::new());
         let chosen = own
@@ -61,16 +59,10 @@ pub fn rebase(project: &Project, name: Option<&str>, tenant: Option<&Id>) -> Res
                     Err(error) => ("failed", vec![error.to_string()]),
                 },
             };
-            let rebased_onto = public.filter(|_| matches!(outcome, "merged" | "conflict"));
-            let base_is_uncommitted =
-                rebased_onto.is_some_and(|(public, _)| desk.require_committed([&*public.node.path]).is_err());
-            report.push(Rebased {
-                skill: ours.name.to_string(),
-                scope: scope.clone(),
-                outcome,
-                details,
-                base_is_uncommitted,
-            });
+            rebased_onto.extend(
+                public.filter(|_| matches!(outcome, "merged" | "conflict")).map(|(public, _)| &*public.node.path),
+            );
+            report.push(Rebased { skill: ours.name.to_string(), scope: scope.clone(), outcome, details });
         }
         if !bases.is_empty() {
             desk.record_bases(&scope, &bases, &mut edits)?;
@@ -80,7 +72,14 @@ pub fn rebase(project: &Project, name: Option<&str>, tenant: Option<&Id>) -> Res
         desk.public(name)?;
     }
     desk.require_committed(touched)?;
-    Ok((report, desk.apply(&edits)?))
+    let mut notes = desk.apply(&edits)?;
+    if report.iter().any(|found| found.outcome == "conflict") {
+        notes.push("`based-on` has moved on too, so to give up, restore tenant.toml along with the skill".into());
+    }
+    if !rebased_onto.is_empty() && desk.require_committed(rebased_onto).is_err() {
+        notes.push(COMMIT_THE_BASE.into());
+    }
+    Ok((report, notes))
 }
 
 /// The files in which an earlier run's markers are left.

@@ -299,7 +299,6 @@ mod tests {
             (with("description: 'It's open'"), ("invalid-yaml", 3)),
             (with("description: first\nsecond line"), ("invalid-yaml", 4)),
             (with("description： 中文"), ("invalid-yaml", 3)),
-            (format!("<!-- \u{16} -->\n{}", with("description: d")), ("invalid-yaml", 1)),
             (with("description: [a, b]"), ("invalid-field", 3)),
             (with("description: \"C:\\bin\""), ("invalid-field", 3)),
             (with("description: d\ndisable-model-invocation: maybe"), ("invalid-field", 4)),
@@ -307,10 +306,11 @@ mod tests {
             (with("description: d") + "<<<<<<< HEAD\na\n=======\nb\n>>>>>>> main\n", ("merge-conflict", 7)),
         ];
         for (text, finding) in cases {
-            let (document, mut findings) = outcome(&text);
-            findings.retain(|(code, _)| *code != "off-spec-fence");
+            let (document, findings) = outcome(&text);
             assert_eq!((document.is_none(), findings), (true, vec![finding]), "{text}");
         }
+        let (document, findings) = outcome(&format!("<!-- \u{16} -->\n{}", with("description: d")));
+        assert_eq!((document.is_none(), findings), (true, vec![("off-spec-fence", 1), ("invalid-yaml", 1)]));
     }
 
     #[test]

@@ -67,6 +67,13 @@ impl FileRef<'_> {
     }
 }
 
+/// Whether a file was probably meant to be called `settings`.
+pub fn is_slip(name: &str, settings: &str) -> bool {
+    let stem = settings.trim_end_matches(".toml");
+    [settings.to_owned(), format!("{stem}s.toml"), format!("{settings}.txt"), format!("{stem}.tml")]
+        .contains(&fold_case(name))
+}
+
 /// Reads the file `name` among a folder's `entries`.
 pub fn load<T: DeserializeOwned + Default>(
     files: &dyn Files,
@@ -78,9 +85,7 @@ pub fn load<T: DeserializeOwned + Default>(
     let path = join(&folder.path, name);
     let Some(node) = entries.iter().find(|node| node.name() == name && !node.is_folder()) else {
         // Settings that are silently not read could leave a skill enabled that was meant to be off.
-        let stem = name.trim_end_matches(".toml");
-        let slips = [name.to_owned(), format!("{stem}s.toml"), format!("{name}.txt"), format!("{stem}.tml")];
-        for node in entries.iter().filter(|node| slips.contains(&fold_case(node.name()))) {
+        for node in entries.iter().filter(|node| is_slip(node.name(), name)) {
             let message = format!("`{}` is not read", node.name());
             findings.push(Place::file(&node.path).finding(
                 Code::InvalidSettings,

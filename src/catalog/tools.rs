@@ -177,10 +177,8 @@ fn configure(
         let prefixed = tools.values().find(|declared| is_prefixed(&declared.tool)).map(|declared| &*declared.tool.name);
         prefixed.or_else(|| served.clone().find(|tool| restricts && tool.to_lowercase().contains(&name.to_lowercase())))
     };
-    if let Some(meant) = nearly(name, served.clone())
-        .or_else(part_of)
-        .filter(|_| !served.clone().any(|tool| tool == name.value) && stated.description.is_none())
-    {
+    let may_be_a_slip = stated.description.is_none() && !served.clone().any(|tool| tool == name.value);
+    if let Some(meant) = may_be_a_slip.then(|| nearly(name, served.clone()).or_else(part_of)).flatten() {
         let hint =
             format!("did you mean `{meant}`? To declare a tool that the host implements, give it a `description`");
         findings.push(place.finding(Code::UnknownTool, format!("no saved tool is called `{}`", name.value), hint));

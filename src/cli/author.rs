@@ -16,9 +16,6 @@ use crate::review::golden::Golden;
 use crate::source::Project;
 use crate::text::count;
 
-const COMMIT_THE_BASE: &str =
-    "commit the public skill as it is now, or the next `rebase` will have no base to merge from";
-
 #[derive(Args)]
 pub struct Init {
     /// The repository's root, which is made if need be
@@ -75,9 +72,6 @@ impl Override {
             format_args!("{}{}", started.path, if started.is_new_tenant { ", for a new tenant" } else { "" }),
         );
         started.notes.iter().for_each(output::note);
-        if started.base_is_uncommitted {
-            output::note(COMMIT_THE_BASE);
-        }
         Ok(Verdict::Done)
     }
 }
@@ -97,7 +91,7 @@ pub struct Rebase {
 impl Rebase {
     pub fn run(self, context: &Context) -> Result<Verdict> {
         let (overrides, notes) = rebase(&context.compiler()?.project, self.name.as_deref(), self.tenant.as_ref())?;
-        for Rebased { skill, scope, outcome, details, .. } in &overrides {
+        for Rebased { skill, scope, outcome, details } in &overrides {
             match *outcome {
                 "merged" => output::status("Merged", format_args!("{skill} for {scope}")),
                 "conflict" => output::failure(format_args!(
@@ -112,12 +106,6 @@ impl Rebase {
             }
         }
         notes.iter().for_each(output::note);
-        if overrides.iter().any(|found| found.outcome == "conflict") {
-            output::note("`based-on` has moved on too, so to give up, restore tenant.toml along with the skill");
-        }
-        if overrides.iter().any(|found| found.base_is_uncommitted) {
-            output::note(COMMIT_THE_BASE);
-        }
         let tally = |outcomes: &[&str]| overrides.iter().filter(|found| outcomes.contains(&found.outcome)).count();
         output::status(
             "Rebased",

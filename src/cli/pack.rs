@@ -68,9 +68,7 @@ impl Pack {
             let (record, root, profile) = reopen(&self.from.unwrap_or_default(), &self.read)?;
             return record.rebuild(&profile, &root)?.map_or_else(|drift| refuse(&drift), output::data);
         };
-        if out.exists()
-            && self.read.lock.as_ref().is_some_and(|lock| lock.canonicalize().ok() == out.canonicalize().ok())
-        {
+        if self.read.lock.as_ref().is_some_and(|lock| disk::is_same_file(out, lock)) {
             return Err(Error::usage("the record would overwrite the lock"));
         }
         let request = Request {

@@ -11,7 +11,7 @@ use super::{Context, Verdict};
 use crate::error::{Error, Result};
 use crate::names::CommitId;
 use crate::runtime::pull;
-use crate::site::Site;
+use crate::site::{Reader, Site};
 use crate::text::count;
 use crate::{disk, format};
 
@@ -86,13 +86,13 @@ impl Pull {
     }
 
     /// A folder can be whole, and still not be the release that was asked about.
-    fn require_moment(&self, installed: &format::Lock) -> Result<()> {
-        let is_asked = match (&self.read.commit, &self.read.lock) {
+    fn require_moment(&self, reader: &Reader, installed: &format::Lock) -> Result<()> {
+        let is_asked = match (&self.read.commit, reader.lock()) {
             (Some(commit), _) => installed.commit.starts_with(&CommitId::abbreviation(commit)?),
-            (_, Some(_)) => self.read.moment(&Site::open(".")?)?.lock().is_some_and(|lock| {
+            (_, Some(lock)) => {
                 (&lock.scope, &lock.profile, &lock.manifest)
                     == (&installed.scope, &installed.profile, &installed.manifest)
-            }),
+            }
             _ => true,
         };
         if self.read.channel.is_some() || self.read.worktree {
@@ -110,8 +110,9 @@ impl Pull {
 
     fn check(self) -> Result<Verdict> {
         let (lock, drift) = pull::check(&self.out)?;
-        self.read.for_caller(&Site::open(".")?)?.require_profile_of(&lock)?;
-        self.require_moment(&lock)?;
+        let reader = self.read.for_caller(&Site::open(".")?)?;
+        reader.require_profile_of(&lock)?;
+        self.require_moment(&reader, &lock)?;
         if self.read.site.is_trusting() {
             output::note("--check is offline and checks no signature; `pull --lock` with --trust does");
         }

@@ -117,14 +117,7 @@ impl Test {
             Format::Text => output::text(diffs.into_iter().chain(verdicts.iter().map(describe)).collect::<String>())?,
             Format::Junit => {
                 let status = if diffs.is_empty() { Status::Passed } else { Status::Failed };
-                verdicts.extend(compares.then(|| cases::Verdict {
-                    name: "golden files".into(),
-                    file: "snapshots".into(),
-                    status,
-                    runs: 0,
-                    passes: 0,
-                    details: diffs,
-                }));
+                verdicts.extend(compares.then(|| cases::Verdict::new("golden files", "snapshots", status, diffs)));
                 output::data(junit::render(&verdicts))?
             }
         };

@@ -46,9 +46,8 @@ impl Default for Bodies {
 impl Bodies {
     /// The skill is authorised and verified every time; only its encoding is reused.
     pub fn load(&self, profile: &Profile, name: &str) -> Result<Tagged> {
-        let skill = profile.load(name)?;
+        let (snapshot, skill) = (profile.find(name)?.snapshot.clone(), profile.load(name)?);
         let encode = || Ok(Vec::from(canonical::line(&skill)).into());
-        let Some(entry) = profile.lookup(name) else { return encode() };
-        self.0.get_or_insert_with(&(entry.snapshot.clone(), skill.skill_version, skill.tools.clone()), encode)
+        self.0.get_or_insert_with(&(snapshot, skill.skill_version, skill.tools.clone()), encode)
     }
 }

@@ -13,7 +13,7 @@ use axum::serve::ListenerExt;
 use serde_json::json;
 
 use super::sessions::Sessions;
-use super::{Callers, Gateway, LAST_RESULTS, rest, stop_signal};
+use super::{Callers, Gateway, rest, stop_signal};
 use crate::error::{Error, ErrorKind, Result};
 use crate::{limits, net};
 
@@ -125,9 +125,8 @@ pub async fn serve(gateway: Arc<Gateway>, listen: Listen, ready: impl FnOnce(Soc
     );
     let draining = async {
         stopped.await.ok();
-        server.gateway.upstreams.drained().await;
+        server.gateway.drain().await;
         // A session's event stream never ends by itself.
-        tokio::time::sleep(LAST_RESULTS).await;
         server.sessions.close();
         tokio::time::sleep(GRACE).await;
     };

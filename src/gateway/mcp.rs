@@ -12,7 +12,7 @@ use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use serde_json::{Value, json};
 
 use super::audit::Event;
-use super::{Caller, Gateway, LAST_RESULTS, resources, stop_signal, text_result};
+use super::{Caller, Gateway, resources, stop_signal, text_result};
 use crate::error::{Error, ErrorKind, Result};
 use crate::format::tools::{Exposure, ToolSpec};
 use crate::runtime::gate::{Conversation, Step};
@@ -46,8 +46,7 @@ pub async fn serve_stdio(gateway: Arc<Gateway>, caller: Caller) -> Result<()> {
     };
     let draining = async {
         stop.await;
-        gateway.upstreams.drained().await;
-        tokio::time::sleep(LAST_RESULTS).await;
+        gateway.drain().await;
     };
     tokio::select! {
         result = serving => result?,

@@ -127,6 +127,12 @@ impl Gateway {
         recorded.and_then(Result::err).iter().for_each(self.report);
     }
 
+    /// Waits for the calls under way, and for their results to go out.
+    async fn drain(&self) {
+        self.upstreams.drained().await;
+        tokio::time::sleep(LAST_RESULTS).await;
+    }
+
     /// What a caller is told. The site's address and layout are the operator's business.
     fn explain(&self, error: &Error) -> String {
         let is_site_fault = status(error) == 502 && self.source().is_ok();

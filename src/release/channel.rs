@@ -104,7 +104,7 @@ impl Publisher {
                 if is_at(pointer, &target, held) =>
             {
                 let signed = Some(signature::sign(&blob.bytes, &self.keys))
-                    .filter(|signed| *signed != blob.bytes && !self.keys.is_empty());
+                    .filter(|signed| *signed != blob.bytes && self.signs());
                 (if signed.is_some() { Outcome::Signed } else { Outcome::Unchanged }, Some(pointer.clone()), signed)
             }
             (Decision::Go { target, held }, _) => {
@@ -135,7 +135,7 @@ impl Publisher {
             from: current.map(|pointer| pointer.commit.clone()),
             to: result.as_ref().map(|pointer| pointer.commit.clone()),
             held: result.as_ref().is_some_and(Pointer::is_held),
-            lost_signature: was_signed && bytes.is_some() && self.keys.is_empty(),
+            lost_signature: was_signed && bytes.is_some() && !self.signs(),
         };
         let write = bytes.map(|bytes| Write {
             path,

@@ -66,7 +66,7 @@ impl Publisher {
     fn pointer(&self, path: &str, scope: &Scope) -> Result<Option<Stored>> {
         let Some(blob) = self.store().refresh(path, limits::POINTER_BYTES, None)? else { return Ok(None) };
         let pointer = Pointer::parse(path, scope, &blob.bytes).map_err(|error| error.if_corrupt("restore the file. Deleting it also lets the command run, but forgets any hold, and trusting readers must then clear their caches"))?;
-        Ok(Some(Stored { genuine: self.site.verified_pointer(path, scope, &blob.bytes).is_ok(), pointer, blob }))
+        Ok(Some(Stored { genuine: self.site.check_signature(path, &blob.bytes).is_ok(), pointer, blob }))
     }
 
     /// `None` unless the commit's build is complete.

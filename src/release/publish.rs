@@ -148,7 +148,7 @@ impl Publisher {
                 Some(found) => signature::sign(&found.blob.bytes, &self.keys),
             };
             let blob = stored.map(|stored| stored.blob);
-            let changes = blob.as_ref().is_none_or(|blob| blob.bytes != bytes && !self.keys.is_empty());
+            let changes = blob.as_ref().is_none_or(|blob| blob.bytes != bytes && self.signs());
             Ok(changes.then(|| Write { path, bytes: bytes.into(), only_if: Condition::Still(blob) }))
         };
         Ok(store::try_each(self.store(), &output.scopes.iter().collect::<Vec<_>>(), plan)?

@@ -28,18 +28,20 @@ pub struct ChannelStatus {
 impl Publisher {
     pub fn status(&self, channel: Option<&Id>, tenants: &[Id]) -> Result<Vec<ChannelStatus>> {
         let mut pointers = self.channel_pointers(channel)?;
-        // Where nothing can be listed, a tenant that is ahead of the public scope is known only by name.
-        let channels = BTreeSet::from_iter(pointers.iter().map(|(channel, _)| channel.clone()));
-        pointers.extend(
-            channels.iter().flat_map(|channel| tenants.iter().map(|id| (channel.clone(), Scope::Tenant(id.clone())))),
-        );
-        pointers.sort();
-        pointers.dedup();
-        pointers.retain(|(_, scope)| tenants.is_empty() || scope.tenant().is_some_and(|id| tenants.contains(id)));
+        // Named tenants are asked for outright: where nothing can be listed, one that is ahead of public is in no list.
+        if !tenants.is_empty() {
+            let channels = BTreeSet::from_iter(pointers.into_iter().map(|(channel, _)| channel));
+            let scopes = BTreeSet::from_iter(tenants.iter().cloned().map(Scope::Tenant));
+            pointers = channels
+                .iter()
+                .flat_map(|channel| scopes.iter().map(|scope| (channel.clone(), scope.clone())))
+                .collect();
+        }
         let rows = store::try_each(self.store(), &pointers, |(channel, scope)| {
             let path = format::channel_path(scope, channel);
             let Some(stored) = self.pointer(&path, scope)? else { return Ok(None) };
-            let pointer = self.site.verified_pointer(&path, scope, &stored.blob.bytes)?;
+            self.site.check_signature(&path, &stored.blob.bytes)?;
+            let pointer = stored.pointer;
             let state = pointer.channel.unwrap_or_default();
             Ok(Some(ChannelStatus {
                 channel: channel.clone(),

@@ -45,6 +45,16 @@ fn child(pointer: &str, key: impl Display) -> String {
     format!("{pointer}/{}", key.to_string().replace('~', "~0").replace('/', "~1"))
 }
 
+/// Where a part's `$ref` leads.
+fn target(part: &Value) -> Option<String> {
+    part["$ref"].as_str().map(|target| percent_decode(target.trim_start_matches('#')).into_owned())
+}
+
+/// Where each branch of a part's `allOf`, `anyOf` or `oneOf` is.
+fn branches(pointer: &str, part: &Value, keyword: &str) -> Vec<String> {
+    (0..part[keyword].as_array().map_or(0, Vec::len)).map(|at| format!("{pointer}/{keyword}/{at}")).collect()
+}
+
 /// Refuses references that [`Contract::applying`] does not follow, and keywords that the validator would pass over.
 fn check_keywords(schema: &Value, is_root: bool, is_old_draft: bool) -> Result<(), String> {
     let check = |inner| check_keywords(inner, false, is_old_draft);
@@ -101,6 +111,7 @@ impl<'a> Contract<'a> {
         let invalid = |error: jsonschema::ValidationError| {
             format!("not a valid JSON Schema, at `{}`: {error}", error.instance_path())
         };
+        // `build_map` skips a part that does not compile, where `build` refuses it.
         options.build(schema).map_err(invalid)?;
         Ok(Self { schema, validators: options.build_map(schema).map_err(invalid)? })
     }
@@ -143,13 +154,9 @@ impl<'a> Contract<'a> {
             else {
                 continue;
             };
-            pending.extend(
-                part["$ref"].as_str().map(|target| percent_decode(target.trim_start_matches('#')).into_owned()),
-            );
+            pending.extend(target(part));
             for keyword in ["allOf", "anyOf", "oneOf"] {
-                let branches: Vec<_> = (0..part[keyword].as_array().map_or(0, Vec::len))
-                    .map(|at| format!("{pointer}/{keyword}/{at}"))
-                    .collect();
+                let branches = branches(&pointer, part, keyword);
                 // If no branch holds, that is reported already, and its keys need not be as well.
                 let all = keyword == "allOf" || !branches.iter().any(holds);
                 pending.extend(branches.into_iter().filter(|branch| all || holds(branch)));
@@ -174,14 +181,11 @@ impl<'a> Contract<'a> {
     /// Whether a part is `true` or `{}`, or within some `steps` refers to one or offers one as a choice.
     fn is_free(&self, pointer: &str, steps: usize) -> bool {
         let Some(part) = self.schema.pointer(pointer) else { return false };
-        let choices = ["anyOf", "oneOf"].into_iter().flat_map(|keyword| {
-            (0..part[keyword].as_array().map_or(0, Vec::len)).map(move |at| format!("{pointer}/{keyword}/{at}"))
-        });
-        let target = part["$ref"].as_str().map(|target| percent_decode(target.trim_start_matches('#')).into_owned());
+        let choices = ["anyOf", "oneOf"].into_iter().flat_map(|keyword| branches(pointer, part, keyword));
         let leads_on = steps > 0 && part.get("type").or(part.get("required")).is_none();
         *part == true
             || part.as_object().is_some_and(|map| map.is_empty())
-            || leads_on && choices.chain(target).any(|next| self.is_free(&next, steps - 1))
+            || leads_on && choices.chain(target(part)).any(|next| self.is_free(&next, steps - 1))
     }
 
     /// What JSON Schema leaves open by default: undeclared keys, long lists, and credentials.

@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use super::contract::{Contract, Violation};
 use super::input::{Bound, Input, relative};
 use crate::digest::Digest;
-use crate::disk;
+use crate::disk::{self, folder_of};
 use crate::error::{Error, Result};
 use crate::format::tools::available_skills;
 use crate::format::{self, FORMAT, Lock, Stage, canonical};
@@ -73,10 +73,6 @@ impl Section {
     }
 }
 
-fn folder_of(record: &Path) -> &Path {
-    record.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
-}
-
 fn stage(profile: &Profile) -> Result<&Stage> {
     let missing = || {
         Error::usage(format!("the profile `{}` is not a stage's", profile.lock.profile)).help("name one with --stage")
@@ -94,10 +90,7 @@ pub fn create(profile: &Profile, request: &Request) -> Result<(String, Record)> 
     if let Some(pair) = inputs.windows(2).find(|pair| pair[0].bound.id == pair[1].bound.id) {
         return Err(Error::usage(format!("the input id `{}` is given twice", pair[0].bound.id)));
     }
-    let out = request.record.canonicalize().ok();
-    if let Some(input) =
-        inputs.iter().find(|input| out.is_some() && Path::new(&input.bound.path).canonicalize().ok() == out)
-    {
+    if let Some(input) = inputs.iter().find(|input| disk::is_same_file(request.record, input.bound.path.as_ref())) {
         return Err(Error::usage(format!("the record would overwrite input `{}`", input.bound.id)));
     }
     for Input { bound, bytes } in &inputs {

@@ -52,8 +52,12 @@ impl Site {
 
     pub(crate) fn verified_pointer(&self, path: &str, scope: &Scope, bytes: &[u8]) -> Result<Pointer> {
         let pointer = Pointer::parse(path, scope, bytes)?;
-        signature::verify(path, bytes, &self.0.trusted)?;
+        self.check_signature(path, bytes)?;
         Ok(pointer)
+    }
+
+    pub(crate) fn check_signature(&self, path: &str, pointer: &[u8]) -> Result<()> {
+        signature::verify(path, pointer, &self.0.trusted)
     }
 
     fn accept(&self, path: &str, scope: &Scope, blob: Blob) -> Result<Arc<Known>> {
@@ -67,7 +71,7 @@ impl Site {
     }
 
     fn is_trusted(&self, path: &str, known: &Known) -> bool {
-        signature::verify(path, known.seen.text.as_bytes(), &self.0.trusted).is_ok()
+        self.check_signature(path, known.seen.text.as_bytes()).is_ok()
     }
 
     /// The newest state of a pointer that this process or the cache has seen.

@@ -206,3 +206,14 @@ fn fix_keeps_a_name_that_a_link_may_lead_to() {
     std::os::unix::fs::symlink("skill.md", repo.path("catalog/public/a/README.md")).unwrap();
     assert_eq!(repo.findings("--fix"), ["warning[file-name-case] public/a/skill.md"]);
 }
+
+#[test]
+fn starting_from_an_uncommitted_public_skill_is_noted() {
+    let (repo, note) = (Repo::new(), "commit the public skill as it is now");
+    repo.public("plan", "one").commit();
+    assert!(!repo.run("override plan --tenant a").says(0, "Created").stderr.contains(note));
+    repo.commit();
+    repo.public("plan", "two").run("override plan --tenant b").says(0, note);
+    repo.run("rebase --tenant a").says(0, note);
+    assert!(!repo.run("rebase").says(0, "2 were current").stderr.contains(note));
+}

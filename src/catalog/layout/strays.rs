@@ -2,7 +2,7 @@
 
 use super::{Found, Walk};
 use crate::catalog::rules::{self, OVERLAY_FILE};
-use crate::catalog::{SETTINGS_FILE, TENANT_FILE, frontmatter, read, unread};
+use crate::catalog::{SETTINGS_FILE, TENANT_FILE, frontmatter, read, toml, unread};
 use crate::diagnostic::Code;
 use crate::error::Result;
 use crate::names::{Scope, fold_case, fold_name};
@@ -15,18 +15,14 @@ impl Walk<'_> {
         if read::refuse_link(node, self.findings) {
             return Ok(());
         }
-        let is_settings = match scope {
-            Scope::Public => self.flat && node.below(self.catalog) == SETTINGS_FILE,
-            tenant => node.below(self.catalog) == format!("{tenant}/{TENANT_FILE}"),
-        };
+        let inside = node.below(self.catalog);
+        let in_a_tenant = scope.tenant().and_then(|_| inside.strip_prefix(&format!("{scope}/")));
+        let is_settings = in_a_tenant == Some(TENANT_FILE) || self.flat && inside == SETTINGS_FILE;
         // An existing repository has TOML of its own. A slip in a tenant's file name is an error, reported elsewhere.
+        let is_slip = in_a_tenant.is_some_and(|name| toml::is_slip(name, TENANT_FILE));
         let is_ours = match self.flat {
             true => [SETTINGS_FILE, TENANT_FILE].contains(&node.name()),
             false => {
-                let is_slip = *scope != Scope::Public
-                    && [TENANT_FILE, "tenants.toml"]
-                        .iter()
-                        .any(|name| node.below(self.catalog).eq_ignore_ascii_case(&format!("{scope}/{name}")));
                 rules::strip_suffix(node.name(), ".toml").is_some() && !is_slip
                     || unread::is_other_format(node, TENANT_FILE)
             }

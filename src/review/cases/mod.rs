@@ -83,6 +83,13 @@ pub struct Verdict {
     pub details: Vec<String>,
 }
 
+impl Verdict {
+    /// One that no run has counted towards.
+    pub fn new(name: &str, file: &str, status: Status, details: Vec<String>) -> Self {
+        Self { name: name.into(), file: file.into(), status, runs: 0, passes: 0, details }
+    }
+}
+
 /// Every case's verdict, and the error that stopped the run early, if one did.
 pub fn run(
     project: &Project,
@@ -123,14 +130,7 @@ pub fn run(
     for (case, file, profile, recording) in planned {
         let judged =
             stopped.is_none().then(|| case.judge(file, &profile, Recording::open(recording, options)?, options));
-        let unjudged = |status, why: String| Verdict {
-            name: case.name.value.clone(),
-            file: file.clone(),
-            status,
-            runs: 0,
-            passes: 0,
-            details: vec![why],
-        };
+        let unjudged = |status, why: String| Verdict::new(&case.name, file, status, vec![why]);
         verdicts.push(match judged {
             Some(Ok(verdict)) => verdict,
             Some(Err(error)) => unjudged(Status::Failed, stopped.insert(error).to_string()),
@@ -171,14 +171,7 @@ impl Case {
     }
 
     fn judge(&self, file: &str, profile: &Profile, mut recording: Recording, options: &Options) -> Result<Verdict> {
-        let mut verdict = Verdict {
-            name: self.name.value.clone(),
-            file: file.into(),
-            status: Status::Passed,
-            runs: 0,
-            passes: 0,
-            details: Vec::new(),
-        };
+        let mut verdict = Verdict::new(&self.name, file, Status::Passed, Vec::new());
         let mut failures = Vec::new();
         if let Some(skill) = &self.routes_to {
             let (hits, wanted) = (
